@@ -1,0 +1,92 @@
+"""JSON without loss, and the canonical form that digests are taken over."""
+
+import hashlib
+from decimal import Decimal, InvalidOperation
+from typing import Any, TypeAlias
+
+import msgspec
+
+from store.errors import Code, HubError
+
+Json: TypeAlias = Any
+JsonObject: TypeAlias = dict[str, Any]
+Raw = msgspec.Raw  # text that is already JSON; `encode` copies it through untouched
+
+MAX_DEPTH = 128
+
+
+def _exact(literal: str) -> float | Decimal:
+    """A float where that keeps the number's value, else a Decimal."""
+    exact, near = Decimal(literal), float(literal)
+    return near if Decimal(repr(near)) == exact else exact
+
+
+def _one_spelling(literal: str) -> Raw:
+    """1, 1.0 and 10e-1 are one number, so they get one spelling."""
+    negative, digit_tuple, exponent = Decimal(literal).as_tuple()
+    written = "".join(map(str, digit_tuple))
+    digits = written.rstrip("0")
+    if not digits:
+        return Raw(b"0")
+    power = int(exponent) + len(written) - len(digits)
+    tail = "0" * power if 0 <= power <= 400 else f"e{power}"
+    return Raw(f"{'-' * negative}{digits}{tail}".encode())
+
+
+_decoder = msgspec.json.Decoder(float_hook=_exact)
+_canonical_decoder = msgspec.json.Decoder(float_hook=_one_spelling)
+_canonical_encoder = msgspec.json.Encoder(order="sorted")
+
+encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+def decode(text: bytes | bytearray | str, max_depth: int = MAX_DEPTH) -> Json:
+    """Parse JSON, keeping every digit. Malformed or too deeply nested text is INVALID_PAYLOAD."""
+    try:
+        value = _decoder.decode(text)
+    except RecursionError:
+        raise _too_deep(max_depth) from None
+    except InvalidOperation:
+        raise HubError(
+            Code.INVALID_PAYLOAD, "The JSON holds a number whose exponent is out of range."
+        ) from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise HubError(Code.INVALID_PAYLOAD, f"This is not valid JSON: {error}.") from None
+    if len(text) > 2 * max_depth and _nests_deeper(value, max_depth):
+        raise _too_deep(max_depth)
+    return value
+
+
+def canonical(value: Json) -> bytes:
+    """The same bytes for the same value, whatever its key order, spacing and number spelling."""
+    return _canonical_encoder.encode(_canonical_decoder.decode(encode(value)))
+
+
+def digest(value: Json) -> str:
+    return sha256(canonical(value))
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def pretty(value: Json) -> str:
+    return msgspec.json.format(encode(value), indent=2).decode()
+
+
+def _nests_deeper(value: Json, limit: int) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(limit):
+        if not level:
+            break
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+    return bool(level)
+
+
+def _too_deep(limit: int) -> HubError:
+    return HubError(Code.INVALID_PAYLOAD, f"The JSON is nested deeper than {limit} levels. Flatten it.")
