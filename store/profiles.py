@@ -1,9 +1,25 @@
 """A profile: what the host's operator wrote down about how to reach a provider."""
 
-from attrs import frozen
+import os
+import re
+import tempfile
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path, PurePath
+from typing import Any
+from urllib.parse import urlsplit
+
+from attrs import field, fields_dict, frozen
+
+from store import jsontext
+from store.errors import Code, HubError
+from store.jsontext import JsonObject
+from store.launchers import unpinned_package
+
+MAX_PROFILE_BYTES = 64 * 1024
 
 
-@frozen
+@frozen(cache_hash=True)
 class Profile:
     name: str
     digest: str
@@ -12,3 +28,190 @@ class Profile:
     timeout: float = 1800
     scopes: tuple[str, ...] = ()
     shared: bool = False
+    ca: str | None = None
+    env: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    cwd: str | None = None
+    credential_header: str | None = None
+    credential_scheme: str | None = None
+    credential_env: str | None = None
+
+    @property
+    def wants_credential(self) -> bool:
+        return (self.credential_header, self.credential_scheme, self.credential_env) != (None, None, None)
+
+    def settings(self) -> JsonObject:
+        """What a reviewer sees: of the environment, only the names."""
+        names = {"env": [name for name, _ in self.env]} if self.env else {}
+        return _stated({key: getattr(self, key) for key in _KEYS}) | {"timeout": self.timeout} | names
+
+
+def parse(name: str, text: bytes) -> Profile:
+    if len(text) > MAX_PROFILE_BYTES:
+        raise _invalid(name, f"the file is larger than {MAX_PROFILE_BYTES} bytes")
+    try:
+        return _build(name, tomllib.loads(text.decode("utf-8-sig")))
+    except UnicodeDecodeError:
+        raise _invalid(name, "the file is not UTF-8 text") from None
+    except (ValueError, RecursionError) as error:
+        raise _invalid(name, f"the file is not valid TOML: {error}") from None
+
+
+class Profiles:
+    """The operator's folder of profiles, and the copies that approved providers run from."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._kept = folder / ".kept"
+        self._approved: dict[str, Profile] = {}
+
+    def read(self, name: str) -> Profile:
+        try:
+            with self._path(name).open("rb") as file:
+                return parse(name, file.read(MAX_PROFILE_BYTES + 1))
+        except OSError as error:
+            raise _invalid(name, f"profiles/{name}.toml cannot be read ({error.strerror})") from None
+
+    def keep(self, name: str) -> Profile:
+        """Read a profile and keep a copy that later edits do not touch."""
+        profile = self.read(name)
+        _write_durably(
+            self._kept / profile.digest, _meaning(name, {key: getattr(profile, key) for key in _KEYS})
+        )
+        return profile
+
+    def approved(self, digest: str) -> Profile:
+        if digest not in self._approved:
+            copy = self._kept / digest
+            text = copy.read_bytes() if digest.isalnum() and copy.is_file() else None
+            if text is None or jsontext.sha256(text) != digest:
+                raise HubError(
+                    Code.SOURCE_NOT_APPROVED,
+                    "This host has no intact copy of the approved profile. Refresh the provider.",
+                )
+            self._approved[digest] = _build(**jsontext.decode(text))
+        return self._approved[digest]
+
+    def write(self, name: str, settings: Mapping[str, Any]) -> Profile:
+        import tomlkit  # slow to import, and only this command writes TOML
+
+        path, profile = self._path(name), _build(name, settings)
+        if not path.exists():
+            _write_durably(path, tomlkit.dumps(settings).encode())
+        elif self.read(name) != profile:
+            raise _invalid(name, f"{path} exists with other settings; edit it or choose another name")
+        return profile
+
+    def _path(self, name: str) -> Path:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
+            raise _invalid(name, "a name is up to 64 letters, digits, dots, hyphens and underscores")
+        return self._folder / f"{name}.toml"
+
+
+def _matching(pattern: str) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, str) and re.fullmatch(pattern, value) is not None
+
+
+_is_text = _matching(r"[^\0\ud800-\udfff]*")
+_is_variable = _matching(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+def _is_texts(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(map(_is_text, value))
+
+
+def _is_path(value: Any) -> bool:
+    return _is_text(value) and PurePath(value).is_absolute()
+
+
+def _is_environment(value: Any) -> bool:
+    return isinstance(value, dict) and all(map(_is_variable, value)) and all(map(_is_text, value.values()))
+
+
+def _is_url(value: Any) -> bool:
+    try:
+        return (
+            _matching(r"https?://[!-~]+")(value) and bool((url := urlsplit(value)).hostname) and url.port != 0
+        )
+    except ValueError:
+        return False
+
+
+# Each key: its test, what it must be, and the key that it only makes sense with.
+_KEYS: dict[str, tuple[Callable[[Any], bool], str, str | None]] = {
+    "url": (_is_url, "an http:// or https:// address in ASCII, without spaces", None),
+    "command": (lambda v: _is_texts(v) and any(v[:1]), 'a list of strings, such as ["server", "--flag"]', None),
+    "timeout": (lambda v: type(v) in (int, float) and 0 < v <= 604800, "seconds, above 0 and up to a week", None),
+    "scopes": (lambda v: _is_texts(v) and all(v), "a list of scope names", None),
+    "shared": (lambda v: type(v) is bool, "true or false", None),
+    "ca": (_is_path, "the absolute path of a PEM file", "url"),
+    "env": (_is_environment, "a table of variable names with strings as values", "command"),
+    "cwd": (_is_path, "the absolute path of a folder", "command"),
+    "credential_header": (_matching(r"[A-Za-z0-9_-]+"), "the name of an HTTP header", "url"),
+    "credential_scheme": (_matching(r"[A-Za-z0-9_-]*"), 'one word such as "Bearer", or empty', "url"),
+    "credential_env": (_is_variable, "the name of an environment variable", "command"),
+}  # fmt: skip
+
+
+def _build(name: str, settings: Mapping[str, Any]) -> Profile:
+    for fault in _faults(settings):
+        raise _invalid(name, fault)
+    values = dict(settings) | {
+        "command": tuple(settings.get("command", ())),
+        "scopes": tuple(sorted(set(settings.get("scopes", ())))),
+        "env": tuple(sorted(settings.get("env", {}).items())),
+    }
+    return Profile(name, jsontext.sha256(_meaning(name, values)), **values)
+
+
+def _faults(settings: Mapping[str, Any]) -> Iterator[str]:
+    """Only the first fault is asked for, so each check may rely on those before it."""
+    for key, value in settings.items():
+        if key not in _KEYS:
+            yield f"{key!r} is not a setting; the settings are {', '.join(_KEYS)}"
+        holds, expected, needs = _KEYS[key]
+        if not holds(value):
+            yield f"{key} must be {expected}"
+        if needs and needs not in settings:
+            yield f"{key} goes only with {needs}"
+    if ("url" in settings) == ("command" in settings):
+        yield "give either url or command"
+    if "@" in urlsplit(settings.get("url", "")).netloc:
+        yield "url must not hold a user name or password; store the secret with `hub credential set`"
+    if "ca" in settings and not settings["url"].startswith("https:"):
+        yield "ca goes only with an https:// url"
+    if "command" in settings and (package := unpinned_package(settings["command"])) is not None:
+        yield f"command must name an exact version of {package!r}, as in name@1.2.3"
+
+
+def _stated(values: Mapping[str, Any]) -> JsonObject:
+    """Leave out the defaults, so that a setting added in a later release changes no digest."""
+    declared = fields_dict(Profile)
+    return {
+        key: dict(value) if key == "env" else list(value) if isinstance(value, tuple) else value
+        for key, value in values.items()
+        if value != declared[key].default
+    }
+
+
+def _meaning(name: str, values: Mapping[str, Any]) -> bytes:
+    return jsontext.canonical({"name": name, "settings": _stated(values)})
+
+
+def _write_durably(path: Path, data: bytes) -> None:
+    for folder in (path.parent.parent, path.parent):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    Path(file.name).replace(path)
+    for folder in (path.parent, path.parent.parent):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _invalid(name: str, cause: str) -> HubError:
+    return HubError(Code.INVALID_PROFILE, f"Profile {name[:64]!r}: {cause}.")
