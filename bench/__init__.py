@@ -1,0 +1,1 @@
+"""Measures the hub beside the floor and its peers, on loopback. Run `python -m bench --help`."""

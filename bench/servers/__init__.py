@@ -1,0 +1,1 @@
+"""Starting and setting up each server that a scenario can put under load."""
