@@ -80,7 +80,7 @@ async def open_child(
         env=env,
         cwd=cwd,
         pass_fds=pass_fds,
-        start_new_session=True,
+        start_new_session=True,  # away from the hub's terminal, and in a group that can be killed as one
     )
     child = Child(process, *map(_stream, (process.stdin, process.stdout, process.stderr)))
     try:
@@ -143,7 +143,7 @@ def _hiding(command: Sequence[str], hidden: Sequence[Path]) -> list[str]:
 
 
 def _sealed(command: Sequence[str], seal: Seal, files: Mapping[str, int]) -> list[str]:
-    words = [str(_bubblewrap()), "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    words = [str(_bubblewrap()), "--die-with-parent", "--cap-drop", "ALL"]
     words += [f"--unshare-{kind}" for kind in ("pid", "net", "ipc", "uts", "cgroup-try")]
     words += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
     words += ["--perms", "1777", "--size", str(seal.tmp_bytes), "--tmpfs", "/tmp", "--chdir", "/tmp"]
