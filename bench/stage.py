@@ -38,14 +38,8 @@ class Server:
     process: subprocess.Popen[bytes]
 
     def resident_megabytes(self) -> float:
-        """Of the server and all its descendants."""
-        listing = output_of(["ps", "-A", "-o", "pid=,ppid=,rss="])
-        rows = [tuple(map(int, line.split())) for line in listing.splitlines()]
-        kibibytes, generation = 0, {self.process.pid}
-        while generation:
-            kibibytes += sum(size for pid, _, size in rows if pid in generation)
-            generation = {pid for pid, parent, _ in rows if parent in generation}
-        return kibibytes * 1024 / 1e6
+        """Of the main process alone: adding forked helpers would count the pages that they share again."""
+        return int(output_of(["ps", "-o", "rss=", "-p", str(self.process.pid)])) * 1024 / 1e6
 
     def kill(self) -> None:
         if self.process.returncode is None:
