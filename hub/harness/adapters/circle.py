@@ -1,0 +1,43 @@
+"""From Circle's documentation alone, so every header that it gets is strictly valid."""
+
+from attrs import evolve
+
+from hub.harness.adapter import SHARED_SKILLS, Adapter, Agents, Commands, Skills, ToolList
+from hub.harness.adapters import pi
+
+ADAPTER = Adapter(
+    id="circle",
+    title="Circle",
+    folder=".circle",
+    user_paths={"AGENTS.md": ".circle/AGENTS.md"},
+    skills=Skills(
+        folders=(".circle/skills", ".agent/skills"),
+        also_reads=(SHARED_SKILLS, ".opencode/skills", ".pi/skills", ".claude/skills"),
+        restrictions=("hooks",),
+        drops=("BOM", "COLON", "SYNTAX", "MARGIN"),
+    ),
+    agents=Agents(
+        folders=(".circle/agents", ".agents/agents"),
+        keys=("model",),
+        restrictions=("hooks",),
+        tool_list=ToolList.COMMAS,
+        tools={
+            "read_file": "read",
+            "write_file": "write",
+            "edit_file": "edit",
+            "glob": "glob",
+            "grep": "grep",
+            "execute": "shell",
+            "webfetch": "fetch",
+            "websearch": "search",
+        },
+    ),
+    commands=Commands(
+        folders=(".circle/commands", ".circle/prompts"),
+        keys=("argument-hint",),
+        syntax=evolve(pi.SYNTAX, shell=r"!`[^`]+`"),
+    ),
+    instructions=("AGENTS.md",),
+    configs=(".circle/settings.json",),
+    hook_events={"PreToolUse": "beforeDispatch", "PostToolUse": "afterResult"},
+)

@@ -1,0 +1,60 @@
+from hub.harness.adapter import Adapter, Agents, Commands, Skills, Syntax, ToolList
+
+_SYNTAX = Syntax(
+    all_arguments="$ARGUMENTS",
+    first_position=0,
+    shell=r"(?<!\S)!`[^`]+`|```!",
+    other=r"\$\{CLAUDE_\w+\}",
+)
+_KEYS = (
+    "allowed-tools",
+    "argument-hint",
+    "arguments",
+    "user-invocable",
+    "model",
+    "effort",
+    "context",
+    "agent",
+)
+_RESTRICTIONS = ("disable-model-invocation", "disallowed-tools", "hooks")
+
+ADAPTER = Adapter(
+    id="claude-code",
+    title="Claude Code",
+    folder=".claude",
+    signs=("CLAUDE.md", ".mcp.json"),
+    user_paths={"CLAUDE.md": ".claude/CLAUDE.md"},
+    skills=Skills(
+        folders=(".claude/skills",),
+        keys=(*_KEYS, "when_to_use", "paths"),
+        restrictions=_RESTRICTIONS,
+        syntax=_SYNTAX,
+        drops=("MARGIN",),
+        listed_by_folder=True,
+    ),
+    agents=Agents(
+        folders=(".claude/agents",),
+        keys=("model", "color", "effort", "skills", "memory", "mcpServers", "background", "initialPrompt"),
+        restrictions=("disallowedTools", "permissionMode", "maxTurns", "isolation", "hooks"),
+        tool_list=ToolList.COMMAS,
+        tools={
+            "Read": "read",
+            "Write": "write",
+            "Edit": "edit",
+            "Glob": "glob",
+            "Grep": "grep",
+            "Bash": "shell",
+            "WebFetch": "fetch",
+            "WebSearch": "search",
+        },
+    ),
+    commands=Commands(
+        folders=(".claude/commands",), keys=_KEYS, restrictions=_RESTRICTIONS, syntax=_SYNTAX, nested=True
+    ),
+    instructions=("CLAUDE.md", "AGENTS.md"),
+    includes=True,
+    rules=".claude/rules",
+    configs=(".claude/settings.json", ".mcp.json"),
+    hook_events={"PreToolUse": "beforeDispatch", "PostToolUse": "afterResult"},
+    plugin_manifest=".claude-plugin/plugin.json",
+)

@@ -1,0 +1,155 @@
+"""Reading a folder on a user's machine into the files of an import."""
+
+import os
+import stat
+from pathlib import Path
+
+from attrs import Factory, define, evolve
+
+from hub.harness.adapters import ADAPTERS, adapter_for
+from hub.harness.items import File, Problem, invalid
+from hub.harness.layout import SKILL_ENTRY, guess_harness
+from hub.harness.lockfile import Stamp, read_lock
+from hub.harness.paths import join, parents
+from hub.harness.recognise import DEFAULT_LIMITS, Batch, Limits, recognise
+from hub.harness.sensitive import is_secret_name
+
+MAX_ENTRIES = 1_000_000
+
+_CLUTTER = frozenset(
+    {
+        ".git",
+        ".hg",
+        ".svn",
+        "node_modules",
+        ".venv",
+        "venv",
+        "__pycache__",
+        ".DS_Store",
+        "Thumbs.db",
+        "__MACOSX",
+    }
+)
+_HARNESS_FOLDERS = {
+    home: adapter.folder
+    for adapter in ADAPTERS.values()
+    for home in (adapter.user_path(adapter.folder), adapter.folder)
+} | {".agents": ".agents"}
+
+
+def scan(folder: Path, harness: str | None = None, *, limits: Limits = DEFAULT_LIMITS) -> Batch:
+    """Recognise what is in `folder`. Whatever has a problem is named in `problems` and left out."""
+    if not folder.is_dir():
+        raise invalid(f"{folder} is not a folder. Name a project, a skill, a folder of skills or a plugin.")
+    tree = _Tree(os.path.realpath(folder), limits)
+    tree.walk(_prefix(folder))
+    _skip_rewritten_copies(folder, tree)
+    batch = recognise(adapter_for(harness) if harness else guess_harness(tree.places), tree.places, tree.read)
+    # A link that was not followed may stand for a whole skill or plugin, and so match no item's pattern.
+    unfollowed = [
+        Problem(path, tree.refused[path])
+        for path in sorted(tree.refused.keys() - tree.asked)
+        if _could_hold_items(path, tree.places[path])
+    ]
+    secrets = [
+        f"{path}: It may hold secrets, and was not uploaded."
+        for path in sorted(tree.places.keys() - tree.asked)
+        if is_secret_name(path) and path.isprintable()
+    ]
+    return evolve(batch, problems=(*batch.problems, *unfollowed), notices=(*secrets, *batch.notices))
+
+
+@define
+class _Tree:
+    root: str
+    limits: Limits
+    places: dict[str, str] = Factory(dict)  # the path in the import -> the path on disk
+    refused: dict[str, str] = Factory(dict)
+    asked: set[str] = Factory(set)
+    size: int = 0
+
+    def walk(self, prefix: str) -> None:
+        pending: list[tuple[str, str, tuple[str, ...]]] = [(prefix, self.root, ())]
+        seen = 0
+        while pending:
+            folder, place, links = pending.pop()
+            for entry in self._list(folder, place):
+                if (seen := seen + 1) > MAX_ENTRIES:
+                    raise invalid(f"The folder holds over {MAX_ENTRIES:,} entries. Name a narrower one.")
+                path, real = join(folder, entry.name), entry.path
+                if entry.is_symlink():
+                    real = os.path.realpath(real)
+                    if not Path(real).is_relative_to(self.root):
+                        self._refuse(
+                            path, real, "It is a link that leaves the imported folder. Copy its target in."
+                        )
+                    elif not os.path.isdir(real):  # noqa: PTH112
+                        self.places[path] = real
+                    elif any(Path(above).is_relative_to(real) for above in (*links, place)):
+                        self._refuse(path, real, "It is a link to a folder that holds it.")
+                    else:
+                        pending.append((path, real, (*links, place)))
+                elif entry.is_dir():
+                    pending.append((path, real, links))
+                else:
+                    self.places[path] = real
+
+    def read(self, path: str) -> File:
+        is_new = path not in self.asked
+        self.asked.add(path)
+        place = self.places[path]
+        if path in self.refused:
+            raise invalid(f"{path} was refused. {self.refused[path]}")
+        if is_secret_name(place) and not is_secret_name(path):
+            raise invalid(f"{path} is a link to a file that holds secrets.")
+        try:
+            status = os.stat(place)  # noqa: PTH116
+            if not stat.S_ISREG(status.st_mode):
+                raise invalid(f"{path} is not a regular file.")
+            self.size += status.st_size * is_new
+            self.limits.check(len(self.asked), self.size)
+            with open(place, "rb", buffering=0) as file:  # noqa: PTH123
+                return File(path, file.readall(), bool(status.st_mode & stat.S_IXUSR))
+        except OSError as error:
+            raise invalid(f"{path} cannot be read: {error.strerror}.") from None
+
+    def _list(self, folder: str, place: str) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(place) as entries:
+                return [entry for entry in entries if entry.name not in _CLUTTER]
+        except OSError as error:
+            self._refuse(folder or ".", place, f"It cannot be listed: {error.strerror}.")
+            return []
+
+    def _refuse(self, path: str, place: str, reason: str) -> None:
+        self.places[path], self.refused[path] = place, reason
+
+
+def _prefix(folder: Path) -> str:
+    """What the folder's own place says about its files: a harness's folder, or a skill's name."""
+    absolute = Path(os.path.abspath(folder))  # noqa: PTH100 - a linked skill goes by the link's name
+    for home, project in _HARNESS_FOLDERS.items():
+        _, found, rest = f"{absolute}/".rpartition(f"/{home}/")
+        if found and rest.partition("/")[0] in ("", "skills", "agents", "commands", "prompts", "rules"):
+            return join(project, rest.rstrip("/"))
+    is_skill = any(entry.name.lower() == SKILL_ENTRY.lower() for entry in folder.iterdir())
+    return absolute.name.lstrip(".") if is_skill else ""
+
+
+def _could_hold_items(path: str, place: str) -> bool:
+    in_harness_folder = path.partition("/")[0] in _HARNESS_FOLDERS
+    named_for_items = not {"skills", "agents", "commands", "plugins"}.isdisjoint(path.split("/"))
+    return in_harness_folder or named_for_items or os.access(f"{place}/{SKILL_ENTRY}", os.F_OK)
+
+
+def _skip_rewritten_copies(folder: Path, tree: _Tree) -> None:
+    """What `hub install` rewrote for another harness is not a source, unless someone has edited it since."""
+    copies = set()
+    for installed in read_lock(folder).values():
+        for entry in installed.rewritten:
+            readable = entry in tree.places and entry not in tree.refused
+            if readable and Stamp.of(tree.read(entry)) == installed.files.get(entry):
+                copies.add(entry.removesuffix(f"/{SKILL_ENTRY}"))
+    if copies:
+        for path in [path for path in tree.places if not copies.isdisjoint([path, *parents(path)])]:
+            del tree.places[path]
