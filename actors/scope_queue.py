@@ -1,0 +1,143 @@
+"""Order, limits and fairness: no busy scope, busy caller or slow provider starves another."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Callable
+
+import trio
+
+from actors.task import LiveTasks
+from store.signals import Lane, Queued
+from store.tasks.leases import Order
+
+# Scopes share one processor. While another scope is being called, a long backlog starts its tasks at a walk.
+_LONG_BACKLOG = 256
+_WALKING_PACE_SECONDS = 0.005
+_RECENT_SECONDS = 1
+
+
+class ScopeQueue:
+    """One scope's lanes, served in turn. A provider or caller gets half of the slots, and a lane a quarter."""
+
+    def __init__(self, tasks: LiveTasks, slots: int, others_are_active: Callable[["ScopeQueue"], bool]) -> None:
+        self._tasks = tasks
+        self._slots = slots
+        self._others_are_active = others_are_active
+        self._waiting: dict[Lane, deque[str]] = {}
+        self._backlog = 0
+        self._running = 0
+        self._held = Counter[Lane | str]()  # slots, by lane, by provider and by caller
+        self._changed = trio.Event()
+        self._nursery: trio.Nursery | None = None
+        self._draining = False
+        self.last_called = -math.inf
+
+    async def run(self) -> None:
+        async with trio.open_nursery() as self._nursery:
+            while not self._draining:
+                lane = next(filter(self._has_room, self._waiting), None)
+                if lane is None:
+                    self._changed = trio.Event()
+                    await self._changed.wait()
+                    continue
+                self._start_next(self._nursery, lane)
+                if self._backlog > _LONG_BACKLOG and self._others_are_active(self):
+                    await trio.sleep(_WALKING_PACE_SECONDS)
+        self._nursery = None
+
+    def put(self, task_id: str, lane: Lane) -> None:
+        self._waiting.setdefault(lane, deque()).append(task_id)
+        self._backlog += 1
+        if self._backlog <= _LONG_BACKLOG:
+            self.last_called = trio.current_time()
+        self._changed.set()
+
+    def reserve(self, lane: Lane) -> bool:
+        """Hold a slot for a call that is being admitted, if no one is ahead of it. Then `start` or `release`."""
+        if self._nursery is None or self._draining or lane in self._waiting or not self._has_room(lane):
+            return False
+        self._hold(lane, 1)
+        self.last_called = trio.current_time()
+        return True
+
+    def start(self, lane: Lane, order: Order) -> None:
+        if self._nursery is not None:  # else the hub is stopping, and its next start settles the lease
+            self._nursery.start_soon(self._occupy, order.task_id, lane, order)
+
+    def release(self, lane: Lane) -> None:
+        self._hold(lane, -1)
+        if self._waiting:
+            self._changed.set()
+
+    def drain(self) -> None:
+        """Start nothing more. `run` returns when the running tasks have ended; the queued ones stay rows."""
+        self._draining = True
+        self._changed.set()
+
+    def _has_room(self, lane: Lane) -> bool:
+        held, half = self._held, self._slots / 2
+        return (
+            self._running < self._slots
+            and held[lane.provider_id] < (1 if lane.exclusive else half)
+            and held[lane.principal_id] < half
+            and held[lane] < half / 2
+        )
+
+    def _hold(self, lane: Lane, slots: int) -> None:
+        self._running += slots
+        for holder in (lane, lane.provider_id, lane.principal_id):
+            self._held[holder] += slots
+
+    def _start_next(self, nursery: trio.Nursery, lane: Lane) -> None:
+        queued = self._waiting.pop(lane)
+        task_id = queued.popleft()
+        if queued:
+            self._waiting[lane] = queued  # to the back of the round
+        self._backlog -= 1
+        self._hold(lane, 1)
+        nursery.start_soon(self._occupy, task_id, lane, None)
+
+    async def _occupy(self, task_id: str, lane: Lane, order: Order | None) -> None:
+        try:
+            await self._tasks.run(task_id, lane, order)
+        finally:
+            self.release(lane)
+
+
+class ScopeQueues:
+    """Owns a queue for each scope that has had work."""
+
+    def __init__(self, tasks: LiveTasks, slots: int) -> None:
+        self._tasks = tasks
+        self._slots = slots
+        self._queues: dict[str, ScopeQueue] = {}
+        self._draining = trio.Event()
+        self._drained = trio.Event()
+        self._nursery: trio.Nursery
+
+    async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        async with trio.open_nursery() as self._nursery:
+            task_status.started()
+            await self._draining.wait()
+        self._drained.set()
+
+    def of(self, scope_id: str) -> ScopeQueue:
+        queue = self._queues.get(scope_id)
+        if queue is None:
+            queue = self._queues[scope_id] = ScopeQueue(self._tasks, self._slots, self._others_are_active)
+            if not self._draining.is_set():
+                self._nursery.start_soon(queue.run)
+        return queue
+
+    def offer(self, queued: Queued) -> None:
+        self.of(queued.lane.scope_id).put(queued.task_id, queued.lane)
+
+    async def drain(self) -> None:
+        self._draining.set()
+        for queue in self._queues.values():
+            queue.drain()
+        await self._drained.wait()
+
+    def _others_are_active(self, asking: ScopeQueue) -> bool:
+        recently = trio.current_time() - _RECENT_SECONDS
+        return any(queue.last_called > recently for queue in self._queues.values() if queue is not asking)

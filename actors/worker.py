@@ -1,0 +1,137 @@
+"""Executes orders and reports on them. It sees a desk and an executor, never the database or the vault."""
+
+from collections.abc import Callable, Mapping
+from typing import Protocol
+
+import structlog
+import trio
+from attrs import define, field, frozen
+
+from actors.executor import Exchange, Executor, Target
+from actors.upstream.masking import mask
+from store.errors import Code, HubError
+from store.jsontext import JsonObject, Raw
+from store.outcomes import Answered, Lost, Outcome, Question, Refused
+from store.profiles import Profile
+from store.tasks.leases import Order
+
+_CANCEL_NOTICE_SECONDS = 5
+
+log = structlog.get_logger()
+
+
+@frozen
+class Release:
+    """What only the holder of a live lease is given."""
+
+    arguments: bytes
+    secret: str | None = field(repr=False)
+
+
+class Desk(Protocol):
+    """All that a worker may ask of the hub about an order that it has claimed."""
+
+    async def release(self, order: Order) -> Release: ...
+
+    async def intent(self, order: Order) -> None:
+        """Returns once the intent is durable. After a HubError, nothing may be sent."""
+
+    async def ask(self, order: Order, question: Question) -> Mapping[str, JsonObject]:
+        """The owner's answer to each of the upstream's requests."""
+
+    async def report(self, order: Order, outcome: Outcome) -> None: ...
+
+
+@define
+class Attempt:
+    """One try at one order. Its holder may stop it; the worker stops it at the profile's timeout."""
+
+    order: Order
+    scope: trio.CancelScope = field(factory=trio.CancelScope)
+    stopped_by: HubError | None = None
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    exchange: Exchange | None = None
+    sent: bool = False
+
+    def stop(self, cause: HubError) -> None:
+        self.stopped_by = self.stopped_by or cause
+        self.scope.cancel()
+
+
+class Worker:
+    def __init__(
+        self, desk: Desk, executor: Executor, profile_of: Callable[[Order], Profile], late_answer_seconds: float
+    ) -> None:
+        self._desk = desk
+        self._executor = executor
+        self._profile_of = profile_of
+        self._late_answer_seconds = late_answer_seconds
+        self._last_used: dict[tuple[str, str], tuple[str, Target]] = {}
+        self._lingering: trio.Nursery
+
+    async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        async with trio.open_nursery() as self._lingering:
+            task_status.started()
+            await trio.sleep_forever()
+
+    def standing_by(self, provider_id: str, caller_id: str) -> str | None:
+        """The provider's revision that this caller could call with no process to start and no handshake."""
+        last = self._last_used.get((provider_id, caller_id))
+        return last[0] if last and self._executor.ready(last[1]) else None
+
+    async def perform(self, attempt: Attempt) -> None:
+        order = attempt.order
+        try:
+            outcome = await self._execute(attempt)
+            await self._desk.report(order, mask(outcome, attempt.secrets))
+            if attempt.scope.cancelled_caught and attempt.sent and attempt.exchange:
+                self._lingering.start_soon(self._await_late_answer, attempt, attempt.exchange)
+                attempt.exchange = None
+        finally:
+            if attempt.exchange:
+                attempt.exchange.close()
+
+    async def _execute(self, attempt: Attempt) -> Outcome:
+        try:
+            with attempt.scope:
+                return await self._call(attempt)
+            cause = attempt.stopped_by or HubError(
+                Code.UPSTREAM_TIMEOUT, "The upstream did not answer within its profile's timeout."
+            )
+        except HubError as error:
+            cause = error
+        except Exception:
+            log.exception("operation failed", task=attempt.order.task_id)
+            cause = HubError(Code.INTERNAL_ERROR, "The worker failed. Its log has the cause.")
+        return Lost(cause) if attempt.sent else Refused(cause)
+
+    async def _call(self, attempt: Attempt) -> Outcome:
+        order = attempt.order
+        profile = self._profile_of(order)
+        attempt.scope.deadline = trio.current_time() + profile.timeout
+        release = await self._desk.release(order)
+        attempt.secrets = (release.secret,) if release.secret else ()
+        target = Target(order.provider_id, profile, order.caller_id, release.secret, order.allow_plain_http)
+        exchange = attempt.exchange = await self._executor.open(target)
+        self._last_used[order.provider_id, order.caller_id] = order.revision_id, target
+        if not order.dispatched:
+            await self._desk.intent(order)
+        await trio.lowlevel.checkpoint_if_cancelled()
+        attempt.sent = True
+        await exchange.send("tools/call", {"name": order.tool, "arguments": Raw(release.arguments)})
+        while isinstance(heard := await exchange.receive(), Question):
+            await exchange.answer(await self._desk.ask(order, mask(heard, attempt.secrets)))
+        return heard
+
+    async def _await_late_answer(self, attempt: Attempt, exchange: Exchange) -> None:
+        """Tell the upstream to stop. If it answers a write all the same, that settles the unknown."""
+        try:
+            with trio.move_on_after(_CANCEL_NOTICE_SECONDS):
+                await exchange.cancel()
+            with trio.move_on_after(self._late_answer_seconds if attempt.order.writes else 0):
+                if isinstance(heard := await exchange.receive(), Answered):
+                    await self._desk.report(attempt.order, mask(heard, attempt.secrets))
+        except Exception:
+            log.exception("late answer lost", task=attempt.order.task_id)
+        finally:
+            exchange.close()

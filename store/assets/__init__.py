@@ -1,0 +1,1 @@
+"""Governed things, their immutable revisions, and the change sets that approve them."""

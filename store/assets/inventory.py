@@ -1,0 +1,81 @@
+"""Listing assets, and switching approved ones off and on."""
+
+from store import audit, outbox, shapes
+from store.assets import kinds, records
+from store.assets.records import Asset, Revision
+from store.database import Reader, Transaction
+from store.errors import Code, HubError, not_found
+from store.identity import scopes
+from store.identity.callers import Caller, name_of
+from store.identity.roles import Action
+from store.identity.scopes import EVERYONE
+from store.ids import rfc3339
+from store.jsontext import JsonObject
+
+
+def readable(db: Reader, caller: Caller, asset_id: str) -> Asset:
+    asset = db.record(Asset, "SELECT * FROM assets WHERE id = ?", asset_id)
+    if asset is None or not caller.may(Action.READ, asset.scope_id):
+        raise not_found("such asset")
+    return asset
+
+
+def listed(db: Reader, caller: Caller, scope_name: str | None, kind: str | None) -> list[JsonObject]:
+    return [
+        view(db, asset)
+        for scope in caller.scopes(scope_name)
+        for asset in db.records(
+            Asset,
+            "SELECT * FROM assets WHERE scope_id = ?1 AND (?2 IS NULL OR kind = ?2) ORDER BY kind, name",
+            scope.id,
+            kind,
+        )
+    ]
+
+
+def view(db: Reader, asset: Asset) -> JsonObject:
+    number, sha256 = db.row("SELECT number, sha256 FROM revisions WHERE id = ?", asset.revision_id) or (None, None)
+    return {
+        "id": asset.id,
+        "scope": scopes.get(db, asset.scope_id).name,
+        "kind": asset.kind,
+        "name": asset.name,
+        "state": asset.state,
+        "revision": number,
+        "sha256": sha256,
+        "owner": name_of(db, asset.owner_id),
+        "createdAt": rfc3339(asset.created_at),
+    }
+
+
+def detail(db: Reader, asset: Asset) -> JsonObject:
+    revisions = db.records(Revision, "SELECT * FROM revisions WHERE asset_id = ? ORDER BY number", asset.id)
+    return view(db, asset) | {"revisions": [revision_view(db, revision) for revision in revisions]}
+
+
+def revision_view(db: Reader, revision: Revision) -> JsonObject:
+    return {
+        "revisionId": revision.id,
+        "revision": revision.number,
+        "sha256": revision.sha256,
+        "state": revision.state,
+        "author": name_of(db, revision.author_id),
+        "createdAt": rfc3339(revision.created_at),
+        "manifest": revision.manifest,
+        "files": shapes.dump(revision.files),
+    }
+
+
+def switch(tx: Transaction, caller: Caller, asset_id: str, running: bool) -> JsonObject:
+    asset = readable(tx, caller, asset_id)
+    caller.require(Action.MANAGE, asset.scope_id)
+    if asset.revision_id is None:
+        raise HubError(Code.SOURCE_NOT_APPROVED, f"No revision of {asset.name} has been approved.")
+    state = "running" if running else "disabled"
+    if asset.state != state:
+        tx.run("UPDATE assets SET state = ? WHERE id = ?", state, asset.id)
+        if not running:
+            kinds.by_name()[asset.kind].stop(tx, asset)
+        audit.record(tx, caller, asset.scope_id, "asset.activate" if running else "asset.disable", asset.name)
+        outbox.append(tx, f"asset.{state}", asset.scope_id, EVERYONE, assetId=asset.id)
+    return view(tx, records.asset(tx, asset.id))

@@ -1,0 +1,52 @@
+"""An approved provider takes its tools' names, which are unique in the tenant."""
+
+import jsonschema_rs
+
+from store.assets.kinds import Kind
+from store.assets.records import Asset, Revision
+from store.database import Transaction
+from store.errors import Code, HubError
+from store.identity import scopes
+from store.providers import naming, pinned
+from store.providers.pinned import Tool
+from store.signals import ProviderRetired
+
+
+def _check(tx: Transaction, asset: Asset, revision: Revision) -> None:
+    tenant_id = scopes.get(tx, asset.scope_id).tenant_id
+    for name, tool in pinned.tools(tx, revision.id).items():
+        _require_schema(tool)
+        holder = tx.value(
+            "SELECT provider_id FROM tool_names WHERE tenant_id = ? AND flat_name = ?", tenant_id, naming.flat(name)
+        )
+        if holder not in (None, asset.id) or naming.is_reserved(name):
+            message = f"The tool name {name} is taken. Give the provider another name, or an alias in its declaration."
+            raise HubError(Code.TOOL_NAME_CONFLICT, message, tool=name)
+
+
+def _require_schema(tool: Tool) -> None:
+    try:
+        if not isinstance(tool.definition.get("inputSchema"), dict):
+            raise ValueError("it has none")
+        tool.validator.is_valid({})
+    except (ValueError, jsonschema_rs.ReferencingError) as error:
+        raise HubError(
+            Code.INVALID_PAYLOAD,
+            f"The input schema of {tool.definition['name']!r} cannot be used ({str(error).splitlines()[0][:200]}). "
+            'Mend the server, or make the tool "hidden" in the declaration.',
+        ) from None
+
+
+def _apply(tx: Transaction, asset: Asset, revision: Revision) -> None:
+    tenant_id = scopes.get(tx, asset.scope_id).tenant_id
+    tx.run("DELETE FROM tool_names WHERE provider_id = ?", asset.id)
+    for name in pinned.tools(tx, revision.id):
+        tx.insert("tool_names", tenant_id=tenant_id, flat_name=naming.flat(name), provider_id=asset.id)
+    _stop(tx, asset)
+
+
+def _stop(tx: Transaction, asset: Asset) -> None:
+    tx.signal(ProviderRetired(asset.id))
+
+
+KINDS = [Kind(pinned.KIND, _check, _apply, _stop)]

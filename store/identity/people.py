@@ -1,0 +1,85 @@
+"""People, their passwords and their roles."""
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from argon2.profiles import RFC_9106_LOW_MEMORY
+from attrs import field, frozen
+
+from store.database import Reader, Transaction
+from store.identity import scopes
+from store.identity.roles import Role
+from store.ids import new_id
+
+FIRST_TENANT = "default"
+ROOT_SCOPE = "main"
+FIRST_ADMINISTRATOR = "admin"
+
+_hasher = PasswordHasher.from_parameters(RFC_9106_LOW_MEMORY)
+
+
+@frozen
+class Account:
+    id: str
+    password_hash: str = field(repr=False)
+
+
+def hash_password(password: str) -> str:
+    """Slow on purpose: run it in a thread."""
+    return _hasher.hash(password)
+
+
+def password_matches(account: Account | None, password: str) -> bool:
+    """Slow on purpose, and as slow for an unknown name, so that timing reveals no one."""
+    if account is None:
+        hash_password(password)
+        return False
+    try:
+        return _hasher.verify(account.password_hash, password)
+    except VerificationError:
+        return False
+
+
+def account(db: Reader, tenant: str, username: str) -> Account | None:
+    return db.record(
+        Account,
+        "SELECT p.id, password_hash FROM principals p JOIN tenants t ON t.id = tenant_id "
+        "WHERE t.name = ? AND p.name = ? AND password_hash IS NOT NULL AND suspended_at IS NULL",
+        tenant,
+        username,
+    )
+
+
+def anyone_exists(db: Reader) -> bool:
+    return db.value("SELECT 1 FROM tenants") is not None
+
+
+def found_tenant(tx: Transaction, tenant: str, password_hash: str) -> None:
+    """A tenant with its root scope and first administrator."""
+    root = scopes.create_tenant(tx, tenant, ROOT_SCOPE)
+    person_id = create(tx, root.tenant_id, FIRST_ADMINISTRATOR, password_hash=password_hash)
+    grant(tx, person_id, root.id, Role.ADMINISTRATOR)
+
+
+def create(
+    tx: Transaction, tenant_id: str, name: str, *, kind: str = "person", password_hash: str | None = None
+) -> str:
+    principal_id = new_id("prn", tx.now)
+    tx.insert(
+        "principals",
+        id=principal_id,
+        tenant_id=tenant_id,
+        name=name,
+        kind=kind,
+        password_hash=password_hash,
+        created_at=tx.now,
+    )
+    return principal_id
+
+
+def grant(tx: Transaction, principal_id: str, scope_id: str, role: Role) -> None:
+    tx.run("INSERT OR REPLACE INTO grants VALUES (?, ?, ?)", principal_id, scope_id, role)
+
+
+def administrators(db: Reader, scope_id: str) -> list[str]:
+    """Suspended ones count, so that nobody becomes the only administrator by suspending the others."""
+    return db.values("SELECT principal_id FROM grants WHERE scope_id = ? AND role = 'administrator'", scope_id)

@@ -1,0 +1,91 @@
+"""Issuing and revoking tokens. Only their hashes are stored."""
+
+import secrets
+
+from store import audit
+from store.database import Reader, Transaction
+from store.errors import not_found
+from store.identity import scopes
+from store.identity.callers import Caller
+from store.identity.roles import Action, TokenKind
+from store.ids import DAY, HOUR, new_id, rfc3339
+from store.jsontext import JsonObject, sha256
+
+SESSION_LIFE = 8 * HOUR
+
+
+def mint(kind: TokenKind) -> str:
+    """The prefix lets people and secret scanners tell what a leaked token is."""
+    return f"hub_{kind}_{secrets.token_urlsafe(32)}"
+
+
+def issue(
+    tx: Transaction,
+    token: str,
+    kind: TokenKind,
+    principal_id: str,
+    expires_at: int | None,
+    scope_id: str | None = None,
+    name: str | None = None,
+) -> str:
+    token_id = new_id("tok", tx.now)
+    tx.insert(
+        "tokens",
+        id=token_id,
+        sha256=sha256(token.encode()),
+        kind=kind,
+        principal_id=principal_id,
+        scope_id=scope_id,
+        name=name,
+        created_at=tx.now,
+        expires_at=expires_at,
+    )
+    return token_id
+
+
+def open_session(tx: Transaction, token: str, principal_id: str) -> None:
+    issue(tx, token, TokenKind.SESSION, principal_id, tx.now + SESSION_LIFE)
+
+
+def end_session(tx: Transaction, caller: Caller) -> JsonObject:
+    caller.require(Action.MANAGE_OWN)
+    tx.run("UPDATE tokens SET revoked_at = ? WHERE id = ?", tx.now, caller.token_id)
+    return {"signedOut": True}
+
+
+def create_for_agent(
+    tx: Transaction, caller: Caller, token: str, scope_name: str | None, name: str, days: int
+) -> JsonObject:
+    scope = caller.scope(scope_name, Action.MANAGE_OWN)
+    expires_at = tx.now + days * DAY
+    token_id = issue(tx, token, TokenKind.AGENT, caller.id, expires_at, scope.id, name)
+    audit.record(tx, caller, scope.id, "token.create", token_id, name=name)
+    return {"id": token_id, "name": name, "scope": scope.name, "expiresAt": rfc3339(expires_at)}
+
+
+def revoke(tx: Transaction, caller: Caller, token_id: str) -> JsonObject:
+    caller.require(Action.MANAGE_OWN)
+    scope_id = tx.value(
+        "SELECT scope_id FROM tokens WHERE id = ? AND principal_id = ? AND kind = 'agent'", token_id, caller.id
+    )
+    if scope_id is None:
+        raise not_found("such token")
+    if tx.run("UPDATE tokens SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL", tx.now, token_id):
+        audit.record(tx, caller, scope_id, "token.revoke", token_id)
+    return {"id": token_id, "revoked": True}
+
+
+def of_agents(db: Reader, caller: Caller, scope_name: str | None) -> list[JsonObject]:
+    wanted = caller.scopes(scope_name, Action.MANAGE_OWN)
+    return [
+        {
+            "id": row["id"],
+            "name": row["name"],
+            "scope": scope.name,
+            "createdAt": rfc3339(row["created_at"]),
+            "expiresAt": rfc3339(row["expires_at"]),
+            "revokedAt": rfc3339(row["revoked_at"]),
+        }
+        for row in db.rows("SELECT * FROM tokens WHERE principal_id = ? AND kind = 'agent' ORDER BY id", caller.id)
+        if (scope := scopes.get(db, row["scope_id"])) in wanted
+    ]

@@ -1,0 +1,27 @@
+"""Identifiers and instants. An instant is whole milliseconds since the Unix epoch."""
+
+import secrets
+from datetime import UTC, datetime, timedelta
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def new_id(prefix: str, now: int) -> str:
+    """An unguessable id that sorts by time, so that lists need no other order and indexes grow at one end."""
+    return f"{prefix}_{now:011x}{secrets.token_hex(7)}"
+
+
+def rfc3339(instant: int | None) -> str | None:
+    if instant is None:
+        return None
+    moment = _EPOCH + timedelta(milliseconds=instant)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def instant_of(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(milliseconds=1)

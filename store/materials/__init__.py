@@ -1,0 +1,1 @@
+"""Bytes with a record: who may read them belongs to the record, never to the hash."""

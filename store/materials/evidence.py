@@ -1,0 +1,88 @@
+"""What a call returned, kept as it came, for whoever may read the task."""
+
+from attrs import frozen
+
+from store import blobs
+from store.blobs import Blob
+from store.database import Reader, Transaction
+from store.errors import not_found
+from store.identity import scopes
+from store.identity.callers import Caller, name_of
+from store.ids import new_id, rfc3339
+from store.jsontext import JsonObject
+from store.providers import pinned
+from store.tasks import leases
+from store.tasks import records as tasks
+from store.tasks.leases import Operation
+
+
+@frozen
+class Evidence:
+    id: str
+    task_id: str
+    fence: int
+    sha256: str
+    size: int
+    sanitized: bool
+    plain_http: bool
+    stale: bool
+    created_at: int
+
+
+def keep(tx: Transaction, operation: Operation, result: Blob, *, sanitized: bool, stale: bool) -> str:
+    evidence_id = new_id("evd", tx.now)
+    blobs.hold(tx, result)
+    tx.insert(
+        "evidence",
+        id=evidence_id,
+        task_id=operation.task_id,
+        fence=operation.fence,
+        sha256=result.sha256,
+        size=result.size,
+        sanitized=sanitized,
+        plain_http=pinned.provider(tx, operation.revision_id).declaration.allow_plain_http,
+        stale=stale,
+        created_at=tx.now,
+    )
+    return evidence_id
+
+
+def content(db: Reader, evidence_id: str) -> tuple[Blob, bool]:
+    """The stored bytes, and whether a secret was masked in them."""
+    [(sha256, size, inline, sanitized)] = db.rows(
+        "SELECT sha256, e.size, inline, sanitized FROM evidence e LEFT JOIN blobs USING (sha256) WHERE id = ?",
+        evidence_id,
+    )
+    return Blob(sha256, size, inline), bool(sanitized)
+
+
+def readable(db: Reader, caller: Caller, evidence_id: str) -> Evidence:
+    found = db.record(Evidence, "SELECT * FROM evidence WHERE id = ?", evidence_id)
+    task = found and tasks.get(db, found.task_id)
+    if found is None or task is None or not caller.reads(task.scope_id, task.reader_id):
+        raise not_found("such evidence")
+    return found
+
+
+def view(db: Reader, found: Evidence) -> JsonObject:
+    task, operation = tasks.get(db, found.task_id), leases.operation(db, found.fence)
+    provider = pinned.provider(db, operation.revision_id)
+    return {
+        "evidenceId": found.id,
+        "taskId": task.id,
+        "scope": scopes.get(db, task.scope_id).name,
+        "principal": name_of(db, task.principal_id),
+        "tool": task.tool,
+        "argsDigest": task.args_digest,
+        "provider": provider.name,
+        "providerRevisionId": provider.revision_id,
+        "operationId": operation.id,
+        "fence": found.fence,
+        "sha256": found.sha256,
+        "size": found.size,
+        "sanitized": bool(found.sanitized),
+        "plainHttp": bool(found.plain_http),
+        "stale": bool(found.stale),
+        "createdAt": rfc3339(found.created_at),
+        "downloadPath": f"/v1/evidence/{found.id}/content",
+    }

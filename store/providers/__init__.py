@@ -1,0 +1,1 @@
+"""Upstream servers as approved assets, and the catalog of their tools."""

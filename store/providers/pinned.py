@@ -1,0 +1,123 @@
+"""A provider's revision as the objects that calls use. Revisions never change, so these are built once."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import jsonschema_rs
+from attrs import frozen
+
+from store import jsontext, shapes
+from store.assets import records
+from store.database import Reader, cached
+from store.errors import Code, HubError
+from store.identity.roles import Role
+from store.jsontext import JsonObject
+from store.providers import naming
+from store.providers.declaration import Declaration, ToolRule
+
+KIND = "provider"
+
+
+@frozen(eq=False)
+class Provider:
+    id: str
+    revision_id: str
+    scope_id: str
+    name: str
+    profile: str
+    profile_digest: str
+    credential_id: str | None
+    declaration: Declaration
+
+    @property
+    def private(self) -> bool:
+        """Whether what it returns is for the caller alone, even in work that is handed over."""
+        return self.declaration.readers is not None
+
+
+@frozen(eq=False)
+class Tool:
+    name: str
+    provider: Provider
+    definition: JsonObject  # as the upstream listed it when it was pinned
+    rule: ToolRule
+
+    @cached_property
+    def writes(self) -> bool:
+        return self.rule.effect == "write" if self.rule.effect else not self._hints("readOnlyHint")
+
+    @cached_property
+    def needs_confirmation(self) -> bool:
+        return self._hints("destructiveHint") if self.rule.approval is None else self.rule.approval
+
+    @cached_property
+    def minimum_role(self) -> Role:
+        """Whatever is declared, a guest neither writes nor uses a credential."""
+        beyond_guests = self.writes or self.provider.credential_id is not None
+        return Role.MEMBER if beyond_guests and self.rule.minimum_role is Role.GUEST else self.rule.minimum_role
+
+    @cached_property
+    def governance(self) -> JsonObject:
+        effect = "write" if self.writes else "read"
+        return {"effect": effect, "minimumRole": self.minimum_role, "approval": self.needs_confirmation}
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes when a call that was admitted earlier would no longer mean the same."""
+        return jsontext.digest([self.definition["name"], self.definition["inputSchema"], self.governance])[:16]
+
+    @cached_property
+    def validator(self) -> jsonschema_rs.Validator:
+        # Formats are annotations unless a schema's author says otherwise, and no `$ref` leaves the schema.
+        schema = self.definition["inputSchema"]
+        return jsonschema_rs.validator_for(schema, validate_formats=False, offline=True, mask="the value")
+
+    def check(self, arguments: JsonObject) -> None:
+        try:
+            self.validator.validate(arguments)
+        except jsonschema_rs.ValidationError as error:
+            place = "/".join(map(str, error.instance_path))[:200]
+            cause = f"{place}: {error.message[:500]}" if place else error.message[:500]
+            message = f"The arguments do not fit the schema of {self.name}: {cause}."
+            raise HubError(Code.INVALID_PAYLOAD, message, path=place) from None
+
+    def _hints(self, hint: str) -> bool:
+        annotations = self.definition.get("annotations")
+        return isinstance(annotations, dict) and annotations.get(hint) is True
+
+
+@cached()
+def provider(db: Reader, revision_id: str) -> Provider:
+    revision = records.revision(db, revision_id)
+    asset, manifest = records.asset(db, revision.asset_id), revision.manifest
+    return Provider(
+        asset.id,
+        revision_id,
+        asset.scope_id,
+        asset.name,
+        manifest["profile"]["name"],
+        manifest["profile"]["digest"],
+        manifest["credentialId"],
+        shapes.parse(Declaration, manifest["declaration"]),
+    )
+
+
+@cached()
+def tools(db: Reader, revision_id: str) -> Mapping[str, Tool]:
+    owner, named = provider(db, revision_id), dict[str, Tool]()
+    taken: dict[str, str] = {}
+    for definition in records.revision(db, revision_id).manifest["provides"]["tools"]:
+        rule = owner.declaration.tools.get(definition["name"], ToolRule())
+        if rule.hidden:
+            continue
+        name = naming.public_name(owner.declaration.alias or owner.name, rule.name or definition["name"])
+        if naming.flat(name) in taken:
+            raise HubError(
+                Code.TOOL_NAME_CONFLICT,
+                f"The tools {taken[naming.flat(name)]!r} and {definition['name']!r} would both be {name}. "
+                'In the declaration, give one of them a "name" or make it "hidden".',
+                tool=name,
+            )
+        taken[naming.flat(name)] = definition["name"]
+        named[name] = Tool(name, owner, definition, rule)
+    return named

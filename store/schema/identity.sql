@@ -1,0 +1,50 @@
+CREATE TABLE tenants (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    created_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE scopes (
+    id TEXT PRIMARY KEY,
+    tenant_id TEXT NOT NULL REFERENCES tenants,
+    name TEXT NOT NULL COLLATE NOCASE,
+    root INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    UNIQUE (tenant_id, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE UNIQUE INDEX one_root_scope ON scopes (tenant_id) WHERE root;
+
+CREATE TABLE principals (
+    id TEXT PRIMARY KEY,
+    tenant_id TEXT NOT NULL REFERENCES tenants,
+    name TEXT NOT NULL COLLATE NOCASE,
+    kind TEXT NOT NULL CHECK (kind IN ('person', 'worker')),
+    password_hash TEXT,
+    suspended_at INTEGER,
+    created_at INTEGER NOT NULL,
+    UNIQUE (tenant_id, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE grants (
+    principal_id TEXT NOT NULL REFERENCES principals,
+    scope_id TEXT NOT NULL REFERENCES scopes,
+    role TEXT NOT NULL CHECK (role IN ('guest', 'member', 'administrator')),
+    PRIMARY KEY (principal_id, scope_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX grants_by_scope ON grants (scope_id, role);
+
+CREATE TABLE tokens (
+    id TEXT PRIMARY KEY,
+    sha256 TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    principal_id TEXT NOT NULL REFERENCES principals,
+    scope_id TEXT REFERENCES scopes, -- the only scope that the token reaches, if it is bound to one
+    name TEXT,
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER,
+    revoked_at INTEGER
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX tokens_by_principal ON tokens (principal_id, kind);

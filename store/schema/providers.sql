@@ -1,0 +1,9 @@
+-- Most harnesses turn dots into underscores, so it is that form of a name that must be unique.
+CREATE TABLE tool_names (
+    tenant_id TEXT NOT NULL REFERENCES tenants,
+    flat_name TEXT NOT NULL,
+    provider_id TEXT NOT NULL REFERENCES assets,
+    PRIMARY KEY (tenant_id, flat_name)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX tool_names_by_provider ON tool_names (provider_id);

@@ -1,0 +1,128 @@
+"""Accepting a call or a hand-over exactly once."""
+
+from attrs import frozen
+
+from store import audit, receipts
+from store.blobs import Blob
+from store.database import Transaction
+from store.errors import Code, HubError
+from store.identity.callers import Caller
+from store.identity.roles import Action
+from store.identity.scopes import EVERYONE
+from store.ids import HOUR
+from store.providers import catalog
+from store.providers.pinned import Tool
+from store.receipts import Attempt
+from store.tasks import confirmations, leases, records
+from store.tasks.leases import Order
+from store.tasks.records import Flow, Phase, Task
+
+JOIN_WINDOW = HOUR
+_SUMMARY_BYTES = 200
+
+
+@frozen
+class Submission:
+    tool: Tool
+    arguments: Blob
+    args_digest: str
+    attempt: Attempt
+    keyless: bool  # the hub made the key up, so it says nothing about repeats
+    confirmation: str | None
+    flow: Flow
+    title: str
+    private: bool
+
+
+@frozen
+class Admission:
+    task_id: str
+    deduplicated: bool = False
+    joined: bool = False
+    order: Order | None = None
+
+
+def admit(tx: Transaction, caller: Caller, submission: Submission, max_queued: int, dispatch: bool) -> Admission:
+    """With `dispatch`, the embedded worker is standing by: its lease and intent share this commit."""
+    tool = _still_callable(tx, caller, submission)
+    if not submission.keyless and (first := receipts.replay(tx, submission.attempt)):
+        return Admission(first["taskId"], deduplicated=True)
+    if submission.keyless and tool.writes and (earlier_id := _unanswered_twin(tx, caller, submission)):
+        receipts.keep(tx, submission.attempt, {"taskId": earlier_id})
+        return Admission(earlier_id, deduplicated=True, joined=True)
+    if tool.needs_confirmation:
+        confirmations.require(tool, submission.args_digest, submission.confirmation, _summary(submission))
+    if not dispatch:
+        _require_room(tx, caller, max_queued)
+    task = _create(tx, caller, submission)
+    if dispatch:
+        return Admission(task.id, order=leases.grant(tx, task, tool, submission.arguments, dispatch=True))
+    leases.offer(tx, task, tool.provider)
+    return Admission(task.id)
+
+
+def caller_left(tx: Transaction, task_id: str) -> None:
+    """From now on, the same keyless write joins this one."""
+    tx.run("UPDATE tasks SET left_at = ? WHERE id = ? AND answer_owed", tx.now, task_id)
+
+
+def caller_answered(tx: Transaction, task_id: str) -> None:
+    """From now on, the same keyless write is a new call."""
+    tx.run("UPDATE tasks SET answer_owed = 0, left_at = NULL WHERE id = ?", task_id)
+
+
+def _still_callable(tx: Transaction, caller: Caller, submission: Submission) -> Tool:
+    checked = submission.tool
+    tool = catalog.callable_tool(tx, caller, None, checked.name)
+    if tool.provider.revision_id != checked.provider.revision_id:
+        raise HubError(Code.RESOURCE_BUSY, f"A new revision of {tool.name} took effect just now. Call it again.")
+    if submission.flow is Flow.EXECUTION:
+        caller.require(Action.RUN, tool.provider.scope_id)
+    return tool
+
+
+def _unanswered_twin(tx: Transaction, caller: Caller, submission: Submission) -> str | None:
+    twin_id: str | None = tx.value(
+        "SELECT id FROM tasks WHERE (left_at IS NOT NULL OR phase = 'unknown') "
+        "AND principal_id = ? AND args_digest = ? AND tool = ? AND scope_id = ? "
+        "AND (phase = 'unknown' OR left_at > ?) ORDER BY id DESC",
+        caller.id,
+        submission.args_digest,
+        submission.tool.name,
+        submission.tool.provider.scope_id,
+        tx.now - JOIN_WINDOW,
+    )
+    return twin_id
+
+
+def _summary(submission: Submission) -> str:
+    arguments = submission.arguments
+    if arguments.inline is None:
+        return f"{submission.tool.name} with {arguments.size:,} bytes of arguments"
+    shown = arguments.inline[:_SUMMARY_BYTES].decode(errors="ignore")
+    return f"{submission.tool.name} {shown}{'…' * (arguments.size > _SUMMARY_BYTES)}"
+
+
+def _require_room(tx: Transaction, caller: Caller, max_queued: int) -> None:
+    if (tx.value("SELECT queued FROM backlogs WHERE principal_id = ?", caller.id) or 0) >= max_queued:
+        message = f"You already have {max_queued:,} tasks queued. Wait for some to finish."
+        raise HubError(Code.RATE_LIMITED, message, retryAfterMs=1000)
+
+
+def _create(tx: Transaction, caller: Caller, submission: Submission) -> Task:
+    tool, scope_id = submission.tool, submission.tool.provider.scope_id
+    task = records.create(
+        tx,
+        caller,
+        scope_id,
+        caller.id if submission.private or tool.provider.private else EVERYONE,
+        submission.flow,
+        submission.title,
+        Phase.QUEUED,
+        submission.arguments,
+        tool,
+        submission.args_digest,
+    )
+    receipts.keep(tx, submission.attempt, {"taskId": task.id})
+    audit.record(tx, caller, scope_id, "tool.call", tool.name, task.id)
+    return task

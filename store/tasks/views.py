@@ -1,0 +1,58 @@
+"""The one projection of a task that lists and details share."""
+
+import heapq
+from itertools import islice
+
+from store import blobs, jsontext
+from store.database import Reader
+from store.identity import scopes
+from store.identity.callers import Caller, name_of
+from store.identity.scopes import EVERYONE
+from store.ids import rfc3339
+from store.jsontext import JsonObject, Raw
+from store.tasks.records import Phase, Task
+
+
+def listed(
+    db: Reader, caller: Caller, scope_name: str | None, phase: Phase | None, before: str | None, limit: int
+) -> list[JsonObject]:
+    """Newest first. Each scope's shared and private tasks are one index range each, however many are hidden."""
+    sql = "SELECT * FROM tasks WHERE scope_id = ?1 AND reader_id = ?2 AND id < ?3 AND {} ORDER BY id DESC LIMIT ?5"
+    if phase in (None, Phase.DELIVERED):
+        sql = sql.format("(?4 IS NULL OR phase = ?4)")
+    else:
+        sql = sql.format("phase = ?4 AND phase <> 'delivered'")
+    ranges = [
+        db.records(Task, sql, scope.id, reader_id, before or "~", phase, limit)
+        for scope in caller.scopes(scope_name)
+        for reader_id in (EVERYONE, caller.id)
+    ]
+    newest = heapq.merge(*ranges, key=lambda task: task.id, reverse=True)
+    return [view(db, task) for task in islice(newest, limit)]
+
+
+def view(db: Reader, task: Task) -> JsonObject:
+    scope, given = scopes.get(db, task.scope_id), blobs.find(db, task.input_sha256)
+    flow, _, flow_version = task.flow.partition("/")
+    return {
+        "taskId": task.id,
+        "tenant": scope.tenant,
+        "scope": scope.name,
+        "principal": name_of(db, task.principal_id),
+        "title": task.title,
+        "phase": task.phase,
+        "private": task.reader_id != EVERYONE,
+        "flow": flow,
+        "flowVersion": int(flow_version),
+        "revision": task.revision,
+        "tool": task.tool,
+        "inputRevisionId": task.input_revision_id,
+        # A large input is read on its own, so that a page of tasks stays small.
+        "input": given.inline and Raw(blobs.read(db.folder, given)),
+        "inputSha256": given.sha256,
+        "inputSize": given.size,
+        "evidenceId": task.evidence_id,
+        "error": task.error and jsontext.decode(task.error),
+        "createdAt": rfc3339(task.created_at),
+        "updatedAt": rfc3339(task.updated_at),
+    }
