@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar, TypeVarTuple
 
 import trio
 
@@ -13,18 +13,20 @@ from store.folder import DataFolder
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Args = TypeVarTuple("Args")
+
+
+async def work_on(size: int, work: Callable[[*Args], T], *args: *Args) -> T:
+    """Do work whose cost grows with `size` bytes: at once if they are few, else in a thread."""
+    return work(*args) if size <= INLINE_BYTES else await trio.to_thread.run_sync(work, *args)
 
 
 async def prepare(folder: DataFolder, data: bytes) -> Blob:
-    if len(data) <= INLINE_BYTES:
-        return blobs.prepare(folder, data)
-    return await trio.to_thread.run_sync(blobs.prepare, folder, data)
+    return await work_on(len(data), blobs.prepare, folder, data)
 
 
 async def read(folder: DataFolder, blob: Blob) -> bytes:
-    if blob.inline is not None:
-        return blobs.read(folder, blob)
-    return await trio.to_thread.run_sync(blobs.read, folder, blob)
+    return await work_on(blob.size, blobs.read, folder, blob)
 
 
 async def query_in_thread(

@@ -48,3 +48,6 @@ class Executor(Protocol):
 
     async def open(self, target: Target) -> Exchange:
         """Do all that can fail before a request is sent. A HubError from here means that nothing ran."""
+
+    def retire(self, provider_id: str) -> None:
+        """End the provider's processes and sessions once their exchanges are over."""

@@ -22,16 +22,16 @@ class Attempt:
     digest: str  # of the request's canonical content, without its secrets
 
 
-def replay(tx: Transaction, attempt: Attempt) -> JsonObject | None:
+def replay(db: Reader, attempt: Attempt, now: int) -> JsonObject | None:
     """The first reply under this key, if there was one within the window."""
-    row = tx.row(
+    row = db.row(
         "SELECT digest, reply FROM receipts "
         "WHERE principal_id = ? AND scope = ? AND action = ? AND key = ? AND expires_at > ?",
         attempt.principal_id,
         attempt.scope,
         attempt.action,
         attempt.key,
-        tx.now,
+        now,
     )
     if row is None:
         return None

@@ -13,6 +13,7 @@ from store.ids import new_id
 FIRST_TENANT = "default"
 ROOT_SCOPE = "main"
 FIRST_ADMINISTRATOR = "admin"
+MIN_PASSWORD_LENGTH = 8
 
 _hasher = PasswordHasher.from_parameters(RFC_9106_LOW_MEMORY)
 

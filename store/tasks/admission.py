@@ -45,7 +45,7 @@ class Admission:
 def admit(tx: Transaction, caller: Caller, submission: Submission, max_queued: int, dispatch: bool) -> Admission:
     """With `dispatch`, the embedded worker is standing by: its lease and intent share this commit."""
     tool = _still_callable(tx, caller, submission)
-    if not submission.keyless and (first := receipts.replay(tx, submission.attempt)):
+    if not submission.keyless and (first := receipts.replay(tx, submission.attempt, tx.now)):
         return Admission(first["taskId"], deduplicated=True)
     if submission.keyless and tool.writes and (earlier_id := _unanswered_twin(tx, caller, submission)):
         receipts.keep(tx, submission.attempt, {"taskId": earlier_id})

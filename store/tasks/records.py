@@ -149,6 +149,10 @@ def get(db: Reader, task_id: str) -> Task:
     return task
 
 
+def phase_of(db: Reader, task_id: str) -> str:
+    return str(db.value("SELECT phase FROM tasks WHERE id = ?", task_id))
+
+
 def readable(db: Reader, caller: Caller, task_id: str) -> Task:
     task = get(db, task_id)
     if not caller.reads(task.scope_id, task.reader_id):

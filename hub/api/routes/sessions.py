@@ -1,0 +1,11 @@
+from hub.api.routes import Route
+from hub.operations import sessions
+
+ROUTES = [
+    Route("POST", "/v1/login", sessions.login),
+    Route("POST", "/v1/logout", sessions.logout),
+    Route("GET", "/v1/whoami", sessions.whoami),
+    Route("POST", "/v1/tokens", sessions.create_token),
+    Route("GET", "/v1/tokens", sessions.list_tokens),
+    Route("POST", "/v1/tokens/{id}/revoke", sessions.revoke_token),
+]

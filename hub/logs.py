@@ -1,0 +1,19 @@
+"""Logs go to stderr: readable on a terminal, JSON lines anywhere else."""
+
+import sys
+
+import structlog
+
+
+def configure() -> None:
+    readable = structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"])
+    structlog.configure(
+        processors=[
+            structlog.contextvars.merge_contextvars,
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.format_exc_info,  # never with local variables, which may hold secrets
+            readable if sys.stderr.isatty() else structlog.processors.JSONRenderer(),
+        ],
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+    )

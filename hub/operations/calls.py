@@ -1,0 +1,242 @@
+"""Calling a tool, or handing the call over: admission, the wait, and the verified answer."""
+
+import secrets
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, suppress
+from typing import Annotated, TypeAlias
+
+import trio
+from attrs import Factory, define, frozen
+from msgspec import Meta
+
+from actors import bodies
+from hub.operations.context import Context, InScope
+from hub.operations.replies import Listing
+from store import blobs, jsontext
+from store.blobs import Blob
+from store.database import Aborted, Reader, Transaction, cached
+from store.errors import Code, HubError
+from store.folder import DataFolder
+from store.identity import callers
+from store.identity.callers import Caller
+from store.jsontext import JsonObject, Raw
+from store.materials import evidence
+from store.providers import catalog
+from store.providers.pinned import Tool
+from store.receipts import Attempt
+from store.shapes import Key, Line, Name
+from store.tasks import admission, leases, records
+from store.tasks.admission import Admission, Submission
+from store.tasks.records import ENDED, Flow, Phase, Task
+
+WaitMs: TypeAlias = Annotated[int, Meta(ge=0, le=3_600_000)]
+
+
+@frozen
+class ToolCall:
+    name: str
+    idempotency_key: Key
+    arguments: JsonObject = Factory(dict)
+    wait_ms: WaitMs | None = None
+    confirmation: Line | None = None
+    scope: Name | None = None
+
+
+@frozen
+class HandOver:
+    title: Line
+    tool: str
+    idempotency_key: Key
+    input: JsonObject = Factory(dict)
+    private: bool = False
+    confirmation: Line | None = None
+    scope: Name | None = None
+
+
+@define
+class Call:
+    """An admitted call, for as long as its caller is there."""
+
+    task_id: str
+    writes: bool
+    key: str | None = None
+    deduplicated: bool = False
+    joined: bool = False  # to an earlier keyless write whose answer never arrived
+    answered: bool = False
+
+
+@frozen
+class Delivery:
+    evidence_id: str
+    sha256: str
+    sanitized: bool
+    result: bytes
+
+    def to_json(self) -> JsonObject:
+        return {
+            "evidenceId": self.evidence_id,
+            "sha256": self.sha256,
+            "sanitized": self.sanitized,
+            "result": Raw(self.result),
+        }
+
+
+async def list_tools(context: Context, request: InScope) -> Listing:
+    return _listing(context.db, context.caller, request.scope)
+
+
+async def call_tool(context: Context, request: ToolCall) -> JsonObject:
+    call = await start(
+        context, request.name, request.arguments, request.idempotency_key, request.confirmation, request.scope
+    )
+    async with attending(context, call):
+        delivery = await answer(context, call, await wait(context, call.task_id, request.wait_ms))
+    return {"taskId": call.task_id, **delivery.to_json(), "deduplicated": call.deduplicated}
+
+
+async def hand_over(context: Context, request: HandOver) -> JsonObject:
+    tool = catalog.callable_tool(context.db, context.caller, request.scope, request.tool)
+    arguments, args_digest = await _checked(context, tool, request.input)
+    content = jsontext.digest([request.title, tool.name, args_digest, request.private])
+    attempt = Attempt(context.caller.id, tool.provider.scope_id, "submit", request.idempotency_key, content)
+    admitted = await _admit(
+        context,
+        Submission(
+            tool=tool,
+            arguments=arguments,
+            args_digest=args_digest,
+            attempt=attempt,
+            keyless=False,
+            confirmation=request.confirmation,
+            flow=Flow.EXECUTION,
+            title=request.title,
+            private=request.private,
+        ),
+    )
+    return {"taskId": admitted.task_id, "deduplicated": admitted.deduplicated}
+
+
+async def start(
+    context: Context,
+    name: str,
+    given: JsonObject,
+    key: str | None,
+    confirmation: str | None,
+    scope: str | None = None,
+) -> Call:
+    """Admit a direct call. From here on it runs, whatever becomes of its caller."""
+    tool = catalog.callable_tool(context.db, context.caller, scope, name)
+    arguments, args_digest = await _checked(context, tool, given)
+    used_key = key or f"hub-{context.hub.clock():x}-{secrets.token_hex(8)}"
+    attempt = Attempt(context.caller.id, tool.provider.scope_id, f"call {tool.name}", used_key, args_digest)
+    admitted = await _admit(
+        context,
+        Submission(
+            tool=tool,
+            arguments=arguments,
+            args_digest=args_digest,
+            attempt=attempt,
+            keyless=key is None,
+            confirmation=confirmation,
+            flow=Flow.TOOL_CALL,
+            title=tool.name,
+            private=True,
+        ),
+    )
+    return Call(admitted.task_id, tool.writes, used_key, admitted.deduplicated, admitted.joined)
+
+
+@asynccontextmanager
+async def attending(context: Context, call: Call) -> AsyncIterator[None]:
+    """Record whether a write's caller got its answer, which decides what a keyless repeat does.
+
+    A door that can tell when its reply has gone out sends it inside this block.
+    """
+    try:
+        yield
+    except HubError:
+        raise
+    except BaseException:
+        call.answered = False
+        raise
+    finally:
+        if call.writes:
+            with suppress(Aborted):  # unrecorded, the next start takes it that the caller left
+                rule = admission.caller_answered if call.answered else admission.caller_left
+                await context.hub.writer.submit(rule, call.task_id)
+
+
+async def wait(context: Context, task_id: str, wait_ms: int | None, until: Collection[str] = ENDED) -> Task:
+    """The task, once it is in one of those phases or the time is up. Giving up cancels nothing."""
+    hub = context.hub
+    with trio.move_on_after(hub.settings.call_wait_seconds if wait_ms is None else wait_ms / 1000):
+        while records.phase_of(hub.db, task_id) not in until:
+            await hub.stops.until_woken(task_id)
+    return records.readable(hub.db, context.current_caller(), task_id)
+
+
+async def answer(context: Context, call: Call, task: Task) -> Delivery:
+    """The task's result, or the error that says why there is none."""
+    if task.evidence_id is None:
+        call.answered = task.phase in (Phase.FAILED, Phase.CANCELLED)
+        raise _without_result(task).with_details(taskId=task.id, phase=task.phase)
+    delivery = await delivery_of(context, task, task.evidence_id)
+    call.answered = True
+    return delivery
+
+
+async def delivery_of(context: Context, task: Task, evidence_id: str) -> Delivery:
+    blob, sanitized = evidence.content(context.db, evidence_id)
+    try:
+        return Delivery(evidence_id, blob.sha256, sanitized, await bodies.read(context.db.folder, blob))
+    except HubError as error:
+        raise error.with_details(taskId=task.id) from None
+
+
+def _without_result(task: Task) -> HubError:
+    if task.phase not in ENDED:
+        message = f"Task {task.id} is still {task.phase}. It was not cancelled and goes on: ask for its result."
+        return HubError(Code.UPSTREAM_TIMEOUT, message, remoteStoppingVerified=False)
+    if task.error:
+        return HubError.from_json(jsontext.decode(task.error))
+    return HubError(Code.STATE_CONFLICT, f"Task {task.id} is {task.phase}, and has no tool result.")
+
+
+@cached(*catalog.TABLES, keep=32)
+def _listing(db: Reader, caller: Caller, scope: str | None) -> Listing:
+    tools = catalog.visible(db, caller, scope)
+    return Listing.of([tool.definition | {"name": tool.name} | tool.governance for tool in tools])
+
+
+async def _checked(context: Context, tool: Tool, given: JsonObject) -> tuple[Blob, str]:
+    # What is sent is this encoding of what is checked, so the upstream cannot read a repeated key another way.
+    encoded, limit = jsontext.encode(given), context.hub.settings.max_arguments_bytes
+    if len(encoded) > limit:
+        raise HubError(Code.BODY_TOO_LARGE, f"The arguments are larger than {limit:,} bytes.", limitBytes=limit)
+    return await bodies.work_on(len(encoded), _check_and_prepare, context.db.folder, tool, given, encoded)
+
+
+def _check_and_prepare(folder: DataFolder, tool: Tool, given: JsonObject, encoded: bytes) -> tuple[Blob, str]:
+    tool.check(given)
+    return blobs.prepare(folder, encoded), jsontext.digest(given)
+
+
+async def _admit(context: Context, submission: Submission) -> Admission:
+    hub, provider = context.hub, submission.tool.provider
+    queue, lane = hub.queues.of(provider.scope_id), leases.lane_of(provider, context.caller.id)
+    dispatch = hub.worker.standing_by(provider.id, context.caller.id) == provider.revision_id and queue.reserve(lane)
+
+    def admit(tx: Transaction) -> Admission:
+        caller = callers.current(tx, context.caller.token_id, tx.now)
+        return admission.admit(tx, caller, submission, hub.settings.max_queued_tasks, dispatch)
+
+    order = None
+    try:
+        admitted = await hub.writer.submit(admit)
+        order = admitted.order
+        return admitted
+    finally:
+        if order:
+            queue.start(lane, order)
+        elif dispatch:
+            queue.release(lane)

@@ -1,0 +1,117 @@
+"""Who an operation runs for, and how doors invoke one."""
+
+from collections.abc import Awaitable, Callable
+from functools import cache
+from typing import Any, Concatenate, ParamSpec, TypeAlias, get_type_hints
+
+from attrs import evolve, fields_dict, frozen
+
+from hub.services import Hub
+from store import jsontext, receipts, shapes
+from store.database import Reader, Transaction
+from store.identity import callers
+from store.identity.callers import Caller
+from store.jsontext import JsonObject
+from store.receipts import Attempt
+from store.shapes import Key, Name
+
+P = ParamSpec("P")
+Operation: TypeAlias = Callable[[Any, Any], Awaitable[Any]]
+
+
+@frozen
+class Visitor:
+    """Someone who has shown no token."""
+
+    hub: Hub
+    address: str
+
+
+@frozen
+class Context:
+    hub: Hub
+    caller: Caller
+    attempt: Attempt | None = None  # the request's idempotency key, if it has one
+
+    @property
+    def db(self) -> Reader:
+        return self.hub.db
+
+    def current_caller(self) -> Caller:
+        """The caller's authority now, for after a wait."""
+        return callers.current(self.hub.db, self.caller.token_id, self.hub.clock())
+
+    async def write(
+        self, rule: Callable[Concatenate[Transaction, Caller, P], JsonObject], *args: P.args, **kwargs: P.kwargs
+    ) -> JsonObject:
+        """Commit a rule once per idempotency key, with the authority that the caller has in that transaction.
+
+        The rule's reply is stored for replays, so it holds no secret.
+        """
+
+        def once(tx: Transaction) -> JsonObject:
+            caller = callers.current(tx, self.caller.token_id, tx.now)
+            if (first := self.replay(tx, tx.now)) is not None:
+                return first
+            reply = rule(tx, caller, *args, **kwargs)
+            if self.attempt:
+                receipts.keep(tx, self.attempt, reply)
+            return reply
+
+        return await self.hub.writer.submit(once)
+
+    def replay(self, db: Reader, now: int) -> JsonObject | None:
+        first = receipts.replay(db, self.attempt, now) if self.attempt else None
+        return None if first is None else first | {"deduplicated": True}
+
+
+@frozen
+class InScope:
+    """The request of an operation that needs nothing else."""
+
+    scope: Name | None = None
+
+
+@frozen
+class ById:
+    id: str
+    scope: Name | None = None  # accepted, as everywhere, though an id needs none
+
+
+@frozen
+class _Keyed:
+    idempotency_key: Key | None
+
+
+@frozen
+class Signature:
+    public: bool
+    request: type[Any]
+    own_key: bool  # it sees to its idempotency key itself
+
+
+@cache
+def signature_of(operation: Operation) -> Signature:
+    who, request, *_ = get_type_hints(operation).values()
+    return Signature(who is Visitor, request, "idempotency_key" in fields_dict(request))
+
+
+async def invoke(operation: Operation, who: Context | Visitor, fields: JsonObject, *, from_text: bool = False) -> Any:
+    """Parse the operation's request from `fields` and run it, or replay what it answered under this key."""
+    signature = signature_of(operation)
+    key = None if signature.own_key else fields.pop("idempotencyKey", None)
+    request = shapes.parse(signature.request, fields, from_text=from_text)
+    if key is not None and isinstance(who, Context):
+        shapes.parse(_Keyed, {"idempotencyKey": key})
+        who = evolve(who, attempt=_attempt(operation, who.caller, request, key))
+        if (first := who.replay(who.db, who.hub.clock())) is not None:
+            return first
+    return await operation(who, request)
+
+
+def _attempt(operation: Operation, caller: Caller, request: object, key: str) -> Attempt:
+    content = shapes.dump(request)
+    own_scopes = [grant.scope.name for grant in caller.grants.values()]
+    scope = content.pop("scope", own_scopes[0] if len(own_scopes) == 1 else "")
+    action = f"{operation.__module__.rpartition('.')[2]}.{operation.__name__}"
+    return Attempt(caller.id, scope.lower(), action, key, jsontext.digest(content))

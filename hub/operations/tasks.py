@@ -1,0 +1,55 @@
+"""Reading tasks and their results."""
+
+from attrs import frozen
+
+from hub.operations import calls
+from hub.operations.calls import Call, WaitMs
+from hub.operations.context import ById, Context
+from hub.operations.replies import Download
+from store import blobs
+from store.jsontext import JsonObject
+from store.shapes import Line, Name, PageSize
+from store.tasks import records, views
+from store.tasks.records import Phase
+
+
+@frozen
+class TaskFilter:
+    phase: Phase | None = None
+    before: Line | None = None  # the last task id of the page before
+    limit: PageSize = 20
+    scope: Name | None = None
+
+
+@frozen
+class ResultQuery:
+    id: str
+    wait_ms: WaitMs = 0
+    scope: Name | None = None
+
+
+async def list_tasks(context: Context, request: TaskFilter) -> list[JsonObject]:
+    return views.listed(context.db, context.caller, request.scope, request.phase, request.before, request.limit)
+
+
+async def show_task(context: Context, request: ById) -> JsonObject:
+    return views.view(context.db, records.readable(context.db, context.caller, request.id))
+
+
+async def task_input(context: Context, request: ById) -> Download:
+    task = records.readable(context.db, context.caller, request.id)
+    return Download(blobs.find(context.db, task.input_sha256), "application/json")
+
+
+async def task_result(context: Context, request: ResultQuery) -> JsonObject:
+    call = resume(context, request.id)
+    async with calls.attending(context, call):
+        task = await calls.wait(context, call.task_id, request.wait_ms)
+        delivered = (await calls.answer(context, call, task)).to_json() if task.evidence_id else {"result": None}
+    return views.view(context.db, task) | delivered
+
+
+def resume(context: Context, task_id: str) -> Call:
+    """Come back for a task's answer. Only its owner's getting it ends the wait for that answer."""
+    task = records.readable(context.db, context.caller, task_id)
+    return Call(task.id, writes=task.left_at is not None and task.principal_id == context.caller.id)

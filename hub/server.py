@@ -1,0 +1,97 @@
+"""The serving process: the doors on a socket, the first run, and a shutdown that drains."""
+
+import gc
+import secrets
+import signal
+import socket
+import ssl
+from collections.abc import Callable
+from typing import Any
+
+import trio
+from hypercorn.config import Config, Sockets
+from hypercorn.trio.run import worker_serve
+from hypercorn.utils import wrap_app
+
+from hub import listening
+from hub.api.app import create_app
+from hub.mcp.endpoint import Endpoint
+from hub.services import Hub
+from hub.settings import Settings
+from hub.web import Receive, Scope, Send
+from hub.wiring import open_hub
+from store.errors import Code, HubError
+from store.folder import DataFolder
+from store.identity import people
+
+_IDLE_CONNECTION_SECONDS = 75  # longer than clients and proxies keep theirs, so that they are the ones to close
+_LAST_REPLIES_SECONDS = 1
+
+
+async def run(
+    folder: DataFolder, settings: Settings, admin_password: str | None, announce: Callable[[str, str | None], None]
+) -> None:
+    """Serve until SIGTERM or SIGINT. `announce` gets the address and, if one was generated, the password."""
+    tls = listening.tls_context(settings)
+    with listening.bind(settings) as listener, trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+        async with open_hub(folder, settings, listening.url_of(settings, listener)) as hub:
+            generated = await _found_if_new(hub, admin_password)
+            async with trio.open_nursery() as nursery:
+                await nursery.start(serve, hub, listener, tls)
+                gc.freeze()  # what start-up built is there to stay, so collections need not walk it
+                announce(hub.url, generated)
+                await anext(signals)
+                hub.stopping.set()
+                with trio.move_on_after(settings.drain_seconds):
+                    await hub.queues.drain()
+                nursery.cancel_scope.relative_deadline = _LAST_REPLIES_SECONDS
+
+
+async def serve(
+    hub: Hub,
+    listener: socket.socket,
+    tls: ssl.SSLContext | None = None,
+    task_status: trio.TaskStatus[Any] = trio.TASK_STATUS_IGNORED,
+) -> None:
+    """Answer requests until `hub.stopping` is set and the last of them has ended."""
+    api, mcp = create_app(hub), Endpoint(hub)
+
+    async def doors(scope: Scope, receive: Receive, send: Send) -> None:
+        door: Any = mcp if scope["type"] == "http" and scope["path"] in ("/mcp", "/mcp/") else api
+        await door(scope, receive, send)
+
+    config = _Config(tls)
+    config.graceful_timeout = hub.settings.drain_seconds
+    await worker_serve(
+        wrap_app(doors, config.wsgi_max_body_size, "asgi"),
+        config,
+        sockets=Sockets([listener], [], []) if tls else Sockets([], [listener], []),
+        shutdown_trigger=hub.stopping.wait,
+        task_status=task_status,
+    )
+
+
+class _Config(Config):
+    keep_alive_timeout = _IDLE_CONNECTION_SECONDS
+    keep_alive_max_requests = 2**62
+    max_app_queue_size = 128  # Hypercorn deadlocks if this fills while a refusal is being sent
+    include_server_header = False
+    loglevel = "WARNING"
+
+    def __init__(self, tls: ssl.SSLContext | None) -> None:
+        self._tls = tls
+
+    def create_ssl_context(self) -> ssl.SSLContext | None:
+        return self._tls
+
+
+async def _found_if_new(hub: Hub, chosen: str | None) -> str | None:
+    if people.anyone_exists(hub.db):
+        return None
+    password = chosen or secrets.token_urlsafe(18)
+    if len(password) < people.MIN_PASSWORD_LENGTH:
+        message = f"HUB_ADMIN_PASSWORD needs at least {people.MIN_PASSWORD_LENGTH} characters."
+        raise HubError(Code.INVALID_PAYLOAD, message)
+    password_hash = await trio.to_thread.run_sync(people.hash_password, password)
+    await hub.writer.submit(people.found_tenant, people.FIRST_TENANT, password_hash)
+    return None if chosen else password

@@ -1,0 +1,30 @@
+"""What a running hub offers to its operations."""
+
+import trio
+from attrs import frozen
+
+from actors.executor import Executor
+from actors.scope_queue import ScopeQueues
+from actors.waits import Waits
+from actors.worker import Worker
+from actors.writer import Clock, Writer
+from hub.settings import Settings
+from store.database import Reader
+from store.profiles import Profiles
+from store.vault import Vault
+
+
+@frozen
+class Hub:
+    settings: Settings
+    url: str  # where clients reach this hub
+    clock: Clock
+    db: Reader
+    writer: Writer
+    vault: Vault
+    profiles: Profiles
+    executor: Executor
+    worker: Worker
+    queues: ScopeQueues
+    stops: Waits  # by task id: it has ended, or waits for a person
+    stopping: trio.Event

@@ -1,0 +1,66 @@
+"""The operator's settings: hub.toml in the data folder, and a HUB_* variable for each, which wins."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import msgspec
+from attrs import fields_dict, frozen
+from msgspec import Meta
+
+from store.errors import Code, HubError
+
+Count: TypeAlias = Annotated[int, Meta(ge=1)]
+Seconds: TypeAlias = Annotated[float, Meta(gt=0, le=30 * 86400)]
+
+KIB = 1024
+MIB = 1024 * KIB
+
+
+@frozen
+class Settings:
+    bind: str = "127.0.0.1:8420"
+    public_url: str | None = None
+    tls_certificate: str | None = None
+    tls_key: str | None = None
+    require_idempotency_key: bool = False
+
+    max_body_bytes: Count = 64 * KIB
+    max_arguments_bytes: Count = 16 * MIB
+    max_result_bytes: Count = 16 * MIB
+    max_original_bytes: Count = 16 * MIB
+    max_import_bytes: Count = 64 * MIB
+    max_import_files: Count = 10_000
+    max_json_depth: Annotated[int, Meta(ge=8, le=200)] = 128
+    max_queued_tasks: Count = 10_000
+    max_running_tasks: Annotated[int, Meta(ge=4)] = 256
+    max_provider_sessions: Count = 64
+    max_streams: Count = 4
+
+    body_seconds: Seconds = 300
+    call_wait_seconds: Seconds = 50
+    late_answer_seconds: Seconds = 300
+    provider_idle_seconds: Seconds = 600
+    drain_seconds: Seconds = 30
+
+    @property
+    def max_call_bytes(self) -> int:
+        """A call's arguments, and an ordinary body around them."""
+        return self.max_arguments_bytes + self.max_body_bytes
+
+
+def load(file: Path, environment: Mapping[str, str]) -> Settings:
+    known = fields_dict(Settings)
+    try:
+        stated = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+        if unknown := sorted(stated.keys() - known):
+            raise ValueError(f"{unknown[0]!r} is not a setting")
+    except (ValueError, OSError) as error:
+        raise HubError(Code.INVALID_PAYLOAD, f"{file} cannot be used: {error}.") from None
+    stated |= {name: value for name in known if (value := environment.get(f"HUB_{name.upper()}"))}
+    try:
+        return msgspec.convert(stated, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        message = f"A setting in {file.name} or a HUB_* variable is wrong: {str(error).replace('$.', '')}."
+        raise HubError(Code.INVALID_PAYLOAD, message) from None

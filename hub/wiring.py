@@ -1,0 +1,86 @@
+"""The one place that builds the actors and connects them."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+import trio
+
+from actors.desk import HubDesk
+from actors.providers import Providers
+from actors.scheduler import Scheduler
+from actors.scope_queue import ScopeQueues
+from actors.task import LiveTasks
+from actors.waits import Waits
+from actors.worker import Worker
+from actors.writer import Clock, Writer, wall_clock
+from hub.services import Hub
+from hub.settings import Settings
+from store import receipts
+from store.database import Reader, Transaction
+from store.folder import DataFolder
+from store.migrations import migrate
+from store.profiles import Profiles
+from store.signals import ProviderRetired, Queued, Stopped
+from store.tasks import recovery
+from store.vault import Vault
+
+CHORES = [
+    receipts.PRUNING,
+]
+
+
+@asynccontextmanager
+async def open_writer(folder: DataFolder, clock: Clock = wall_clock) -> AsyncIterator[tuple[Writer, Reader]]:
+    """Take the data folder for this process alone. The writer outlives whatever runs inside."""
+    folder.create()
+    with folder.locked():
+        migrate(folder)
+        with closing(Transaction(folder)) as tx, closing(Reader(folder)) as db:
+            writer = Writer(tx, db, clock)
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(writer.run)
+                yield writer, db
+                nursery.cancel_scope.cancel()
+
+
+@asynccontextmanager
+async def open_hub(folder: DataFolder, settings: Settings, url: str, clock: Clock = wall_clock) -> AsyncIterator[Hub]:
+    async with open_writer(folder, clock) as (writer, db), trio.open_nursery() as nursery:
+        vault, profiles, stops = Vault.open(folder), Profiles(folder.profiles), Waits()
+        providers = Providers(
+            hidden=[folder.path],
+            max_result_bytes=settings.max_result_bytes,
+            idle_seconds=settings.provider_idle_seconds,
+            max_sessions=settings.max_provider_sessions,
+        )
+        desk = HubDesk(writer, db, vault)
+        worker = Worker(
+            desk, providers, lambda order: profiles.approved(order.profile_digest), settings.late_answer_seconds
+        )
+        queues = ScopeQueues(LiveTasks(writer, worker), settings.max_running_tasks)
+
+        writer.listen(Queued, queues.offer)
+        writer.listen(Stopped, lambda stopped: stops.wake(stopped.task_id))
+        writer.listen(ProviderRetired, lambda retired: providers.retire(retired.provider_id))
+
+        await nursery.start(providers.run)
+        await nursery.start(worker.run)
+        await nursery.start(queues.run)
+        await writer.submit(recovery.recover)
+        nursery.start_soon(Scheduler(writer, db, clock, CHORES).run)
+
+        yield Hub(
+            settings=settings,
+            url=url,
+            clock=clock,
+            db=db,
+            writer=writer,
+            vault=vault,
+            profiles=profiles,
+            executor=providers,
+            worker=worker,
+            queues=queues,
+            stops=stops,
+            stopping=trio.Event(),
+        )
+        nursery.cancel_scope.cancel()
