@@ -19,7 +19,9 @@ _RECENT_SECONDS = 1
 class ScopeQueue:
     """One scope's lanes, served in turn. A provider or caller gets half of the slots, and a lane a quarter."""
 
-    def __init__(self, tasks: LiveTasks, slots: int, others_are_active: Callable[["ScopeQueue"], bool]) -> None:
+    def __init__(
+        self, tasks: LiveTasks, slots: int, others_are_active: Callable[["ScopeQueue"], bool]
+    ) -> None:
         self._tasks = tasks
         self._slots = slots
         self._others_are_active = others_are_active

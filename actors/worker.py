@@ -60,7 +60,11 @@ class Attempt:
 
 class Worker:
     def __init__(
-        self, desk: Desk, executor: Executor, profile_of: Callable[[Order], Profile], late_answer_seconds: float
+        self,
+        desk: Desk,
+        executor: Executor,
+        profile_of: Callable[[Order], Profile],
+        late_answer_seconds: float,
     ) -> None:
         self._desk = desk
         self._executor = executor

@@ -52,7 +52,9 @@ class Writer:
         """`listener` runs after the commit that gave the signal. It must not block."""
         self._listeners[signal].append(listener)
 
-    async def submit(self, rule: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+    async def submit(
+        self, rule: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         """Run `rule`, and give its result or error once the commit is on disk.
 
         It cannot be cancelled: a sender always learns what became of its command, also while cleaning up.

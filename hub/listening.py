@@ -31,7 +31,9 @@ def tls_context(settings: Settings) -> ssl.SSLContext | None:
     try:
         context.load_cert_chain(settings.tls_certificate, settings.tls_key)
     except OSError as error:
-        raise HubError(Code.INVALID_PAYLOAD, f"tls_certificate and tls_key cannot be used: {error}.") from None
+        raise HubError(
+            Code.INVALID_PAYLOAD, f"tls_certificate and tls_key cannot be used: {error}."
+        ) from None
     return context
 
 
@@ -41,9 +43,13 @@ def url_of(settings: Settings, listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     if ipaddress.ip_address(host).is_unspecified:
         host = socket.gethostname()
-    return f"{'https' if settings.tls_certificate else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
+    return (
+        f"{'https' if settings.tls_certificate else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
+    )
 
 
 def _require_protection(settings: Settings, loopback: bool) -> None:
     if not (loopback or settings.tls_certificate or (settings.public_url or "").startswith("https://")):
-        raise ValueError("beyond loopback, set tls_certificate and tls_key, or an https public_url for a proxy")
+        raise ValueError(
+            "beyond loopback, set tls_certificate and tls_key, or an https public_url for a proxy"
+        )

@@ -24,16 +24,24 @@ from store.errors import Code, HubError
 from store.folder import DataFolder
 from store.identity import people
 
-_IDLE_CONNECTION_SECONDS = 75  # longer than clients and proxies keep theirs, so that they are the ones to close
+_IDLE_CONNECTION_SECONDS = (
+    75  # longer than clients and proxies keep theirs, so that they are the ones to close
+)
 _LAST_REPLIES_SECONDS = 1
 
 
 async def run(
-    folder: DataFolder, settings: Settings, admin_password: str | None, announce: Callable[[str, str | None], None]
+    folder: DataFolder,
+    settings: Settings,
+    admin_password: str | None,
+    announce: Callable[[str, str | None], None],
 ) -> None:
     """Serve until SIGTERM or SIGINT. `announce` gets the address and, if one was generated, the password."""
     tls = listening.tls_context(settings)
-    with listening.bind(settings) as listener, trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+    with (
+        listening.bind(settings) as listener,
+        trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals,
+    ):
         async with open_hub(folder, settings, listening.url_of(settings, listener)) as hub:
             generated = await _found_if_new(hub, admin_password)
             async with trio.open_nursery() as nursery:

@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
 import trio
+from actors.providers import Providers
 
 from actors.desk import HubDesk
-from actors.providers import Providers
 from actors.scheduler import Scheduler
 from actors.scope_queue import ScopeQueues
 from actors.task import LiveTasks
@@ -44,7 +44,9 @@ async def open_writer(folder: DataFolder, clock: Clock = wall_clock) -> AsyncIte
 
 
 @asynccontextmanager
-async def open_hub(folder: DataFolder, settings: Settings, url: str, clock: Clock = wall_clock) -> AsyncIterator[Hub]:
+async def open_hub(
+    folder: DataFolder, settings: Settings, url: str, clock: Clock = wall_clock
+) -> AsyncIterator[Hub]:
     async with open_writer(folder, clock) as (writer, db), trio.open_nursery() as nursery:
         vault, profiles, stops = Vault.open(folder), Profiles(folder.profiles), Waits()
         providers = Providers(
@@ -55,7 +57,10 @@ async def open_hub(folder: DataFolder, settings: Settings, url: str, clock: Cloc
         )
         desk = HubDesk(writer, db, vault)
         worker = Worker(
-            desk, providers, lambda order: profiles.approved(order.profile_digest), settings.late_answer_seconds
+            desk,
+            providers,
+            lambda order: profiles.approved(order.profile_digest),
+            settings.late_answer_seconds,
         )
         queues = ScopeQueues(LiveTasks(writer, worker), settings.max_running_tasks)
 

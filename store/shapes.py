@@ -1,10 +1,10 @@
 """Turn untrusted JSON into attrs records: camelCase keys, exact types, no unknown field."""
 
 import re
-import types
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Any, TypeAlias, TypeVar, Union, get_args, get_origin
+from types import NoneType
+from typing import Annotated, Any, TypeAlias, TypeVar, get_args
 
 import attrs
 import cattrs
@@ -99,7 +99,7 @@ def _converter(from_text: bool) -> cattrs.Converter:
         converter.register_structure_hook(plain, leaf(plain))
     converter.register_structure_hook_factory(attrs.has, record)
     converter.register_structure_hook_factory(
-        lambda shape: get_origin(shape) in (Union, types.UnionType) and _holds_record(shape), optional
+        lambda shape: NoneType in get_args(shape) and _holds_record(shape), optional
     )
     return converter
 

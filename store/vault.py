@@ -23,7 +23,9 @@ class Vault:
             write_durably(folder.vault_key, os.urandom(_KEY_BYTES))
         key = folder.vault_key.read_bytes()
         if len(key) != _KEY_BYTES:
-            message = f"{folder.vault_key} is damaged. Restore it, or delete it and set every credential again."
+            message = (
+                f"{folder.vault_key} is damaged. Restore it, or delete it and set every credential again."
+            )
             raise HubError(Code.STORE_UNAVAILABLE, message)
         return cls(key)
 

@@ -49,7 +49,9 @@ async def _respond(hub: Hub, route: Route, /, **path: str) -> Response:
 
 async def _upgrade(hub: Hub, route: Route, /, **path: str) -> Response | None:
     try:
-        await invoke(route.operation, _identify(hub, route, websocket), _query(websocket) | path, from_text=True)
+        await invoke(
+            route.operation, _identify(hub, route, websocket), _query(websocket) | path, from_text=True
+        )
     except HubError as error:
         return responses.refusal(error)
     return None

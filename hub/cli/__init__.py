@@ -13,7 +13,9 @@ def main() -> None:
 
 
 @main.command()
-@click.option("--data", envvar="HUB_DATA", type=click.Path(path_type=Path), default=platformdirs.user_data_path("hub"))
+@click.option(
+    "--data", envvar="HUB_DATA", type=click.Path(path_type=Path), default=platformdirs.user_data_path("hub")
+)
 @click.option("--bind")
 def serve(data: Path, bind: str | None) -> None:
     """Run the hub."""

@@ -45,7 +45,8 @@ async def call(channel: Channel, context: Context, request: Request) -> None:
     try:
         admitted, wait_ms = await _start(context, request.params)
     except HubError as error:
-        return await channel.reply(200, jsonrpc.result(request, _failure(error, None)))
+        await channel.reply(200, jsonrpc.result(request, _failure(error, None)))
+        return
     async with calls.attending(context, admitted):
         wait = partial(calls.wait, context, admitted.task_id, wait_ms)
         try:

@@ -195,7 +195,9 @@ async def delivery_of(context: Context, task: Task, evidence_id: str) -> Deliver
 
 def _without_result(task: Task) -> HubError:
     if task.phase not in ENDED:
-        message = f"Task {task.id} is still {task.phase}. It was not cancelled and goes on: ask for its result."
+        message = (
+            f"Task {task.id} is still {task.phase}. It was not cancelled and goes on: ask for its result."
+        )
         return HubError(Code.UPSTREAM_TIMEOUT, message, remoteStoppingVerified=False)
     if task.error:
         return HubError.from_json(jsontext.decode(task.error))
@@ -212,7 +214,9 @@ async def _checked(context: Context, tool: Tool, given: JsonObject) -> tuple[Blo
     # What is sent is this encoding of what is checked, so the upstream cannot read a repeated key another way.
     encoded, limit = jsontext.encode(given), context.hub.settings.max_arguments_bytes
     if len(encoded) > limit:
-        raise HubError(Code.BODY_TOO_LARGE, f"The arguments are larger than {limit:,} bytes.", limitBytes=limit)
+        raise HubError(
+            Code.BODY_TOO_LARGE, f"The arguments are larger than {limit:,} bytes.", limitBytes=limit
+        )
     return await bodies.work_on(len(encoded), _check_and_prepare, context.db.folder, tool, given, encoded)
 
 
@@ -224,7 +228,9 @@ def _check_and_prepare(folder: DataFolder, tool: Tool, given: JsonObject, encode
 async def _admit(context: Context, submission: Submission) -> Admission:
     hub, provider = context.hub, submission.tool.provider
     queue, lane = hub.queues.of(provider.scope_id), leases.lane_of(provider, context.caller.id)
-    dispatch = hub.worker.standing_by(provider.id, context.caller.id) == provider.revision_id and queue.reserve(lane)
+    dispatch = hub.worker.standing_by(
+        provider.id, context.caller.id
+    ) == provider.revision_id and queue.reserve(lane)
 
     def admit(tx: Transaction) -> Admission:
         caller = callers.current(tx, context.caller.token_id, tx.now)

@@ -42,7 +42,10 @@ class Context:
         return callers.current(self.hub.db, self.caller.token_id, self.hub.clock())
 
     async def write(
-        self, rule: Callable[Concatenate[Transaction, Caller, P], JsonObject], *args: P.args, **kwargs: P.kwargs
+        self,
+        rule: Callable[Concatenate[Transaction, Caller, P], JsonObject],
+        *args: P.args,
+        **kwargs: P.kwargs,
     ) -> JsonObject:
         """Commit a rule once per idempotency key, with the authority that the caller has in that transaction.
 
@@ -96,7 +99,9 @@ def signature_of(operation: Operation) -> Signature:
     return Signature(who is Visitor, request, "idempotency_key" in fields_dict(request))
 
 
-async def invoke(operation: Operation, who: Context | Visitor, fields: JsonObject, *, from_text: bool = False) -> Any:
+async def invoke(
+    operation: Operation, who: Context | Visitor, fields: JsonObject, *, from_text: bool = False
+) -> Any:
     """Parse the operation's request from `fields` and run it, or replay what it answered under this key."""
     signature = signature_of(operation)
     key = None if signature.own_key else fields.pop("idempotencyKey", None)

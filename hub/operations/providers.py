@@ -3,11 +3,11 @@
 from typing import Annotated
 
 import trio
+from actors.upstream.discovery import discover
 from attrs import Factory, field, frozen
 from msgspec import Meta
 
 from actors.executor import Target
-from actors.upstream.discovery import discover
 from hub.operations.context import Context, InScope
 from store import credentials
 from store.assets import inventory
@@ -41,7 +41,9 @@ async def register(context: Context, request: NewProvider) -> JsonObject:
     scope = context.caller.scope(request.scope, Action.PROPOSE)
     profile = await _usable_profile(context, scope, request.profile)
     credential_id, secret = _credential(context, scope, profile, request)
-    target = Target(new_id("dsc", hub.clock()), profile, context.caller.id, secret, request.declaration.allow_plain_http)
+    target = Target(
+        new_id("dsc", hub.clock()), profile, context.caller.id, secret, request.declaration.allow_plain_http
+    )
     try:
         tools = await discover(hub.executor, target)
     finally:
@@ -71,7 +73,9 @@ async def _usable_profile(context: Context, scope: Scope, name: str) -> Profile:
     return profile
 
 
-def _credential(context: Context, scope: Scope, profile: Profile, request: NewProvider) -> tuple[str | None, str | None]:
+def _credential(
+    context: Context, scope: Scope, profile: Profile, request: NewProvider
+) -> tuple[str | None, str | None]:
     """The id and the secret. A new revision keeps the old one's only for the same profile."""
     if request.credential:
         context.caller.require(Action.MANAGE_OWN)

@@ -33,7 +33,10 @@ class NewToken:
 async def login(visitor: Visitor, request: Login) -> JsonObject:
     hub = visitor.hub
     account = people.account(hub.db, request.tenant, request.username)
-    if not await trio.to_thread.run_sync(people.password_matches, account, request.password) or account is None:
+    if (
+        not await trio.to_thread.run_sync(people.password_matches, account, request.password)
+        or account is None
+    ):
         raise HubError(Code.UNAUTHENTICATED, "The username or the password is wrong.")
     token = tokens.mint(TokenKind.SESSION)
     await hub.writer.submit(tokens.open_session, token, account.id)

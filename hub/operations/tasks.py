@@ -29,7 +29,9 @@ class ResultQuery:
 
 
 async def list_tasks(context: Context, request: TaskFilter) -> list[JsonObject]:
-    return views.listed(context.db, context.caller, request.scope, request.phase, request.before, request.limit)
+    return views.listed(
+        context.db, context.caller, request.scope, request.phase, request.before, request.limit
+    )
 
 
 async def show_task(context: Context, request: ById) -> JsonObject:
@@ -45,7 +47,9 @@ async def task_result(context: Context, request: ResultQuery) -> JsonObject:
     call = resume(context, request.id)
     async with calls.attending(context, call):
         task = await calls.wait(context, call.task_id, request.wait_ms)
-        delivered = (await calls.answer(context, call, task)).to_json() if task.evidence_id else {"result": None}
+        delivered = (
+            (await calls.answer(context, call, task)).to_json() if task.evidence_id else {"result": None}
+        )
     return views.view(context.db, task) | delivered
 
 

@@ -50,7 +50,12 @@ class Approval:
 def request(tx: Transaction, task: Task, action: str, target_identity: str, life: int) -> str:
     """Ask for a decision on the task's current input revision."""
     approval_id = new_id("apr", tx.now)
-    subject = {"action": action, "scope": task.scope_id, "applicant": task.principal_id, "target": target_identity}
+    subject = {
+        "action": action,
+        "scope": task.scope_id,
+        "applicant": task.principal_id,
+        "target": target_identity,
+    }
     tx.insert(
         "approvals",
         id=approval_id,

@@ -23,7 +23,9 @@ def propose(tx: Transaction, caller: Caller, scope: Scope, title: str, items: Se
     """Items that are already in force are left out, and the same content again reuses its request."""
     caller.require(Action.PROPOSE, scope.id)
     assets = [_asset_for(tx, caller, scope, item) for item in items]
-    changed = [(asset, item) for asset, item in zip(assets, items, strict=True) if not _in_force(tx, asset, item)]
+    changed = [
+        (asset, item) for asset, item in zip(assets, items, strict=True) if not _in_force(tx, asset, item)
+    ]
     target = jsontext.digest([item.sha256 for _, item in changed])
     earlier = _pending(tx, scope, target) if changed else _approval_of(tx, assets[0])
     task_id, approval_id = earlier or _open(tx, caller, scope, title, target, changed)

@@ -39,7 +39,9 @@ def decide(
         tasks.move(tx, task, Phase.DELIVERED)
     else:
         changes.drop_items(tx, approval, "declined")
-        tasks.move(tx, task, Phase.FAILED, error=HubError(Code.APPROVAL_DECLINED, f"Declined by {caller.name}."))
+        tasks.move(
+            tx, task, Phase.FAILED, error=HubError(Code.APPROVAL_DECLINED, f"Declined by {caller.name}.")
+        )
     return approvals.view(tx, approvals.readable(tx, caller, approval_id))
 
 
@@ -49,7 +51,9 @@ def _require_open(tx: Transaction, approval: Approval, binding: Binding) -> None
         message = f"This request was already {approval.status} by {decider}."
         raise HubError(Code.DECISION_CONFLICT, message, decider=decider, status=approval.status)
     if approval.status != "pending" or approval.expires_at <= tx.now:
-        raise HubError(Code.APPROVAL_STALE, "This request has expired or was superseded. Read the newest one.")
+        raise HubError(
+            Code.APPROVAL_STALE, "This request has expired or was superseded. Read the newest one."
+        )
     if binding != approval.binding:
         raise HubError(Code.APPROVAL_STALE, "The binding is not this request's. Read the request again.")
 

@@ -34,7 +34,10 @@ def listed(db: Reader, caller: Caller, scope_name: str | None, kind: str | None)
 
 
 def view(db: Reader, asset: Asset) -> JsonObject:
-    number, sha256 = db.row("SELECT number, sha256 FROM revisions WHERE id = ?", asset.revision_id) or (None, None)
+    number, sha256 = db.row("SELECT number, sha256 FROM revisions WHERE id = ?", asset.revision_id) or (
+        None,
+        None,
+    )
     return {
         "id": asset.id,
         "scope": scopes.get(db, asset.scope_id).name,

@@ -31,7 +31,9 @@ class Item:
     @cached_property
     def sha256(self) -> str:
         files = shapes.dump(self.files)
-        return jsontext.digest({"kind": self.kind, "name": self.name, "manifest": self.manifest, "files": files})
+        return jsontext.digest(
+            {"kind": self.kind, "name": self.name, "manifest": self.manifest, "files": files}
+        )
 
 
 @frozen
@@ -75,7 +77,9 @@ def asset(db: Reader, asset_id: str) -> Asset:
 
 
 def named(db: Reader, scope_id: str, kind: str, name: str) -> Asset | None:
-    return db.record(Asset, "SELECT * FROM assets WHERE scope_id = ? AND kind = ? AND name = ?", scope_id, kind, name)
+    return db.record(
+        Asset, "SELECT * FROM assets WHERE scope_id = ? AND kind = ? AND name = ?", scope_id, kind, name
+    )
 
 
 def revision(db: Reader, revision_id: str) -> Revision:

@@ -83,4 +83,6 @@ def grant(tx: Transaction, principal_id: str, scope_id: str, role: Role) -> None
 
 def administrators(db: Reader, scope_id: str) -> list[str]:
     """Suspended ones count, so that nobody becomes the only administrator by suspending the others."""
-    return db.values("SELECT principal_id FROM grants WHERE scope_id = ? AND role = 'administrator'", scope_id)
+    return db.values(
+        "SELECT principal_id FROM grants WHERE scope_id = ? AND role = 'administrator'", scope_id
+    )

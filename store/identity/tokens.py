@@ -66,7 +66,9 @@ def create_for_agent(
 def revoke(tx: Transaction, caller: Caller, token_id: str) -> JsonObject:
     caller.require(Action.MANAGE_OWN)
     scope_id = tx.value(
-        "SELECT scope_id FROM tokens WHERE id = ? AND principal_id = ? AND kind = 'agent'", token_id, caller.id
+        "SELECT scope_id FROM tokens WHERE id = ? AND principal_id = ? AND kind = 'agent'",
+        token_id,
+        caller.id,
     )
     if scope_id is None:
         raise not_found("such token")
@@ -86,6 +88,8 @@ def of_agents(db: Reader, caller: Caller, scope_name: str | None) -> list[JsonOb
             "expiresAt": rfc3339(row["expires_at"]),
             "revokedAt": rfc3339(row["revoked_at"]),
         }
-        for row in db.rows("SELECT * FROM tokens WHERE principal_id = ? AND kind = 'agent' ORDER BY id", caller.id)
+        for row in db.rows(
+            "SELECT * FROM tokens WHERE principal_id = ? AND kind = 'agent' ORDER BY id", caller.id
+        )
         if (scope := scopes.get(db, row["scope_id"])) in wanted
     ]

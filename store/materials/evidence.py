@@ -58,7 +58,7 @@ def content(db: Reader, evidence_id: str) -> tuple[Blob, bool]:
 
 def readable(db: Reader, caller: Caller, evidence_id: str) -> Evidence:
     found = db.record(Evidence, "SELECT * FROM evidence WHERE id = ?", evidence_id)
-    task = found and tasks.get(db, found.task_id)
+    task = tasks.get(db, found.task_id) if found else None
     if found is None or task is None or not caller.reads(task.scope_id, task.reader_id):
         raise not_found("such evidence")
     return found

@@ -20,7 +20,9 @@ def running(db: Reader, tenant_id: str) -> Mapping[str, Tool]:
         tenant_id,
         pinned.KIND,
     )
-    return {name: tool for revision_id in revision_ids for name, tool in pinned.tools(db, revision_id).items()}
+    return {
+        name: tool for revision_id in revision_ids for name, tool in pinned.tools(db, revision_id).items()
+    }
 
 
 def is_open_to(tool: Tool, username: str, role: Role | None) -> bool:

@@ -54,7 +54,9 @@ class Tool:
     def minimum_role(self) -> Role:
         """Whatever is declared, a guest neither writes nor uses a credential."""
         beyond_guests = self.writes or self.provider.credential_id is not None
-        return Role.MEMBER if beyond_guests and self.rule.minimum_role is Role.GUEST else self.rule.minimum_role
+        return (
+            Role.MEMBER if beyond_guests and self.rule.minimum_role is Role.GUEST else self.rule.minimum_role
+        )
 
     @cached_property
     def governance(self) -> JsonObject:
@@ -64,7 +66,9 @@ class Tool:
     @cached_property
     def digest(self) -> str:
         """Changes when a call that was admitted earlier would no longer mean the same."""
-        return jsontext.digest([self.definition["name"], self.definition["inputSchema"], self.governance])[:16]
+        return jsontext.digest([self.definition["name"], self.definition["inputSchema"], self.governance])[
+            :16
+        ]
 
     @cached_property
     def validator(self) -> jsonschema_rs.Validator:

@@ -27,7 +27,9 @@ def require_usable(profile: Profile, scope: Scope) -> None:
 
 
 def forbidden(profile: str, scope: Scope) -> HubError:
-    message = f"No profile {profile!r} is open to the scope {scope.name}. The host's operator writes profiles."
+    message = (
+        f"No profile {profile!r} is open to the scope {scope.name}. The host's operator writes profiles."
+    )
     return HubError(Code.SOURCE_FORBIDDEN, message)
 
 
@@ -37,7 +39,11 @@ def approved(db: Reader, scope: Scope, name: str) -> Provider | None:
 
 
 def item(
-    name: str, profile: Profile, declaration: Declaration, credential_id: str | None, tools: Sequence[JsonObject]
+    name: str,
+    profile: Profile,
+    declaration: Declaration,
+    credential_id: str | None,
+    tools: Sequence[JsonObject],
 ) -> Item:
     if unknown := sorted(declaration.tools.keys() - {tool["name"] for tool in tools}):
         message = f"The declaration names tools that this server does not have: {', '.join(unknown)}."

@@ -42,7 +42,9 @@ class Admission:
     order: Order | None = None
 
 
-def admit(tx: Transaction, caller: Caller, submission: Submission, max_queued: int, dispatch: bool) -> Admission:
+def admit(
+    tx: Transaction, caller: Caller, submission: Submission, max_queued: int, dispatch: bool
+) -> Admission:
     """With `dispatch`, the embedded worker is standing by: its lease and intent share this commit."""
     tool = _still_callable(tx, caller, submission)
     if not submission.keyless and (first := receipts.replay(tx, submission.attempt, tx.now)):
@@ -75,7 +77,9 @@ def _still_callable(tx: Transaction, caller: Caller, submission: Submission) -> 
     checked = submission.tool
     tool = catalog.callable_tool(tx, caller, None, checked.name)
     if tool.provider.revision_id != checked.provider.revision_id:
-        raise HubError(Code.RESOURCE_BUSY, f"A new revision of {tool.name} took effect just now. Call it again.")
+        raise HubError(
+            Code.RESOURCE_BUSY, f"A new revision of {tool.name} took effect just now. Call it again."
+        )
     if submission.flow is Flow.EXECUTION:
         caller.require(Action.RUN, tool.provider.scope_id)
     return tool

@@ -9,7 +9,9 @@ def require(tool: Tool, args_digest: str, confirmation: str | None, summary: str
         return
     details = {"tool": tool.name, "argsDigest": args_digest, "summary": summary}
     if confirmation is None:
-        message = f"{tool.name} runs only once its user has confirmed these exact arguments. Nothing was done."
+        message = (
+            f"{tool.name} runs only once its user has confirmed these exact arguments. Nothing was done."
+        )
         raise HubError(Code.CONFIRMATION_REQUIRED, message, **details)
     message = "The confirmation is for other arguments. Nothing was done. Confirm these ones."
     raise HubError(Code.CONFIRMATION_STALE, message, **details)

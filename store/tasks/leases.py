@@ -82,7 +82,9 @@ def bound_tool(db: Reader, task: Task) -> Tool:
         raise HubError(Code.SOURCE_NOT_APPROVED, message)
     role = callers.role_of(db, task.principal_id, task.scope_id)
     if not catalog.is_open_to(tool, callers.name_of(db, task.principal_id), role):
-        raise HubError(Code.FORBIDDEN_ACTION, f"The task's owner may no longer call {tool.name}. Nothing was sent.")
+        raise HubError(
+            Code.FORBIDDEN_ACTION, f"The task's owner may no longer call {tool.name}. Nothing was sent."
+        )
     return tool
 
 
@@ -119,8 +121,12 @@ def intend(tx: Transaction, fence: int) -> None:
     held = live(tx, fence)
     task = records.get(tx, held.task_id)
     if bound_tool(tx, task).provider.revision_id != held.revision_id:
-        raise HubError(Code.SOURCE_NOT_APPROVED, f"{task.tool} was replaced as this task started. Call it again.")
-    if tx.run("UPDATE operations SET dispatched_at = ? WHERE fence = ? AND dispatched_at IS NULL", tx.now, fence):
+        raise HubError(
+            Code.SOURCE_NOT_APPROVED, f"{task.tool} was replaced as this task started. Call it again."
+        )
+    if tx.run(
+        "UPDATE operations SET dispatched_at = ? WHERE fence = ? AND dispatched_at IS NULL", tx.now, fence
+    ):
         records.announce(tx, task, "operation.dispatched", fence=fence, operationId=held.id)
 
 

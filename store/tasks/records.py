@@ -92,9 +92,9 @@ def create(
         input_sha256=given.sha256,
         created_at=tx.now,
         updated_at=tx.now,
-        provider_id=tool and tool.provider.id,
-        tool=tool and tool.name,
-        tool_digest=tool and tool.digest,
+        provider_id=tool.provider.id if tool else None,
+        tool=tool.name if tool else None,
+        tool_digest=tool.digest if tool else None,
         writes=bool(tool and tool.writes),
         args_digest=args_digest,
         answer_owed=bool(tool and tool.writes) and flow is Flow.TOOL_CALL,
@@ -137,7 +137,9 @@ def move(
         tx.signal(Stopped(task.id))
 
 
-def announce(tx: Transaction, task: Task, event_type: str, body_sha256: str | None = None, **facts: Json) -> None:
+def announce(
+    tx: Transaction, task: Task, event_type: str, body_sha256: str | None = None, **facts: Json
+) -> None:
     """An event that exactly the task's readers see."""
     outbox.append(tx, event_type, task.scope_id, task.reader_id, task.id, body_sha256, **facts)
 

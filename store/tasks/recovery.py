@@ -18,6 +18,8 @@ def recover(tx: Transaction) -> None:
     ):
         settlement.lose_lease(tx, operation, restarted)
     tx.run("UPDATE tasks SET left_at = ? WHERE answer_owed AND left_at IS NULL", tx.now)
-    for task in tx.records(Task, "SELECT * FROM tasks WHERE phase <> 'delivered' AND phase = 'queued' ORDER BY +id"):
+    for task in tx.records(
+        Task, "SELECT * FROM tasks WHERE phase <> 'delivered' AND phase = 'queued' ORDER BY +id"
+    ):
         revision_id = assets.asset(tx, task.provider_id or "").revision_id
         leases.offer(tx, task, pinned.provider(tx, revision_id or ""))

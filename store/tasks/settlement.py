@@ -36,7 +36,9 @@ def report(tx: Transaction, fence: int, outcome: Result | Refused | Lost) -> boo
     if counts:
         records.move(tx, task, Phase.DELIVERED, outcome.blob.sha256, evidenceId=evidence_id)
     else:
-        records.announce(tx, task, "operation.stale-report", outcome.blob.sha256, fence=fence, evidenceId=evidence_id)
+        records.announce(
+            tx, task, "operation.stale-report", outcome.blob.sha256, fence=fence, evidenceId=evidence_id
+        )
     return counts
 
 

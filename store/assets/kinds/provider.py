@@ -17,7 +17,9 @@ def _check(tx: Transaction, asset: Asset, revision: Revision) -> None:
     for name, tool in pinned.tools(tx, revision.id).items():
         _require_schema(tool)
         holder = tx.value(
-            "SELECT provider_id FROM tool_names WHERE tenant_id = ? AND flat_name = ?", tenant_id, naming.flat(name)
+            "SELECT provider_id FROM tool_names WHERE tenant_id = ? AND flat_name = ?",
+            tenant_id,
+            naming.flat(name),
         )
         if holder not in (None, asset.id) or naming.is_reserved(name):
             message = f"The tool name {name} is taken. Give the provider another name, or an alias in its declaration."

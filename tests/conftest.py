@@ -1,0 +1,15 @@
+import pytest
+
+from tests.hubs import local_hub
+
+
+@pytest.fixture
+def settings():
+    """Override or parametrize this to start `hub` with other settings."""
+    return {}
+
+
+@pytest.fixture
+async def hub(tmp_path, settings):
+    async with local_hub(tmp_path / "data", **settings) as running:
+        yield running
