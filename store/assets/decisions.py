@@ -9,6 +9,7 @@ from store.identity import people
 from store.identity.callers import Caller, name_of
 from store.identity.roles import Action
 from store.jsontext import JsonObject
+from store.tasks import executions, leases
 from store.tasks import records as tasks
 from store.tasks.records import Phase
 
@@ -34,7 +35,9 @@ def decide(
     facts = {"approvalId": approval.id, "status": status, "decisionMode": mode}
     tasks.announce(tx, task, "approval.decided", **facts)
     audit.record(tx, caller, approval.scope_id, "change.decide", task.title, task.id, **facts)
-    if approve:
+    if approve and approval.action == executions.ACTION:
+        leases.requeue(tx, task, approvalId=approval.id)
+    elif approve:
         _apply(tx, approval)
         tasks.move(tx, task, Phase.DELIVERED)
     else:

@@ -25,4 +25,5 @@ class Declaration:
     alias: Name | None = None  # the prefix of the tools' names, in place of the provider's name
     readers: tuple[Name, ...] | None = None
     exclusive: bool = False
+    execution_is_change: bool = False
     allow_plain_http: bool = False

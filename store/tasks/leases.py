@@ -8,7 +8,8 @@ from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.identity import callers, scopes
 from store.ids import new_id
-from store.providers import catalog
+from store.jsontext import Json
+from store.providers import catalog, pinned
 from store.providers.pinned import Provider, Tool
 from store.signals import Lane, Queued
 from store.tasks import records
@@ -55,6 +56,17 @@ def lane_of(provider: Provider, principal_id: str) -> Lane:
 def offer(tx: Transaction, task: Task, provider: Provider) -> None:
     """Wake whoever can run a queued task."""
     tx.signal(Queued(task.id, lane_of(provider, task.principal_id)))
+
+
+def requeue(tx: Transaction, task: Task, **facts: Json) -> None:
+    """Put a task that has sent nothing back in its queue."""
+    records.move(tx, task, Phase.QUEUED, **facts)
+    offer(tx, task, provider_of(tx, task))
+
+
+def provider_of(db: Reader, task: Task) -> Provider:
+    """The latest approved revision of the provider that the task calls."""
+    return pinned.provider(db, db.value("SELECT revision_id FROM assets WHERE id = ?", task.provider_id))
 
 
 def claim(tx: Transaction, task_id: str, standing_by: str | None) -> Order | None:
