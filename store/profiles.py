@@ -127,6 +127,10 @@ def _is_environment(value: Any) -> bool:
     return isinstance(value, dict) and all(map(_is_variable, value)) and all(map(_is_text, value.values()))
 
 
+def _is_duration(value: Any) -> bool:
+    return type(value) in (int, float) and 0 < value <= 7 * 86400
+
+
 def _is_url(value: Any) -> bool:
     try:
         return (
@@ -139,8 +143,8 @@ def _is_url(value: Any) -> bool:
 # Each key: its test, what it must be, and the key that it only makes sense with.
 _KEYS: dict[str, tuple[Callable[[Any], bool], str, str | None]] = {
     "url": (_is_url, "an http:// or https:// address in ASCII, without spaces", None),
-    "command": (lambda v: _is_texts(v) and any(v[:1]), 'a list of strings, such as ["server", "--flag"]', None),
-    "timeout": (lambda v: type(v) in (int, float) and 0 < v <= 604800, "seconds, above 0 and up to a week", None),
+    "command": (lambda v: _is_texts(v) and any(v[:1]), 'a list such as ["server", "--flag"]', None),
+    "timeout": (_is_duration, "a number of seconds, above 0 and up to a week", None),
     "scopes": (lambda v: _is_texts(v) and all(v), "a list of scope names", None),
     "shared": (lambda v: type(v) is bool, "true or false", None),
     "ca": (_is_path, "the absolute path of a PEM file", "url"),
@@ -149,13 +153,13 @@ _KEYS: dict[str, tuple[Callable[[Any], bool], str, str | None]] = {
     "credential_header": (_matching(r"[A-Za-z0-9_-]+"), "the name of an HTTP header", "url"),
     "credential_scheme": (_matching(r"[A-Za-z0-9_-]*"), 'one word such as "Bearer", or empty', "url"),
     "credential_env": (_is_variable, "the name of an environment variable", "command"),
-}  # fmt: skip
+}
 
 
 def _build(name: str, settings: Mapping[str, Any]) -> Profile:
     for fault in _faults(settings):
         raise _invalid(name, fault)
-    values = dict(settings) | {
+    values: JsonObject = dict(settings) | {
         "command": tuple(settings.get("command", ())),
         "scopes": tuple(sorted(set(settings.get("scopes", ())))),
         "env": tuple(sorted(settings.get("env", {}).items())),

@@ -1,0 +1,94 @@
+"""Take injected secrets out of whatever an upstream says."""
+
+import re
+from collections.abc import Iterable
+from typing import TypeVar
+
+from attrs import evolve
+
+from store import jsontext
+from store.errors import HubError
+from store.jsontext import Json
+from store.outcomes import Answered, Lost, Outcome, Question, Refused
+
+MASK = "[redacted]"
+SHORTEST_SECRET = 8  # a shorter one would match ordinary text
+
+_SHORT_ESCAPES = dict(zip('"\\/\b\f\n\r\t', '"\\/bfnrt', strict=True))
+_UNICODE_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+_STRING_OR_NUMBER = re.compile(r'"(?:[^"\\]++|\\.)*+"|[-\d][-+.\deE]*+')
+_BACKSLASHES = r"\\{1,7}"  # JSON inside a string of JSON escapes its escapes; this covers three levels
+
+Said = TypeVar("Said", bound=Outcome | Question)
+
+
+def mask(said: Said, secrets: Iterable[str | None]) -> Said:
+    """The same outcome or question without the secrets. A result that holds none keeps its bytes."""
+    wanted = _worth_masking(secrets)
+    if not wanted:
+        return said
+    return evolve(said, **_masked_fields(said, wanted))
+
+
+def mask_json(value: Json, secrets: Iterable[str | None]) -> Json:
+    """A string, or any decoded JSON, without the secrets."""
+    wanted = _worth_masking(secrets)
+    return jsontext.decode(_mask_encoded(jsontext.encode(value), wanted)) if wanted else value
+
+
+def _masked_fields(said: Outcome | Question, secrets: list[str]) -> dict[str, Json]:
+    match said:
+        case Answered(result):
+            masked = _mask_encoded(result, secrets)
+            return {} if masked == result else {"result": masked, "sanitized": True}
+        case Refused(error) | Lost(error):
+            message, details = mask_json([error.message, error.details], secrets)
+            return {"error": HubError(error.code, message, **details)}
+        case Question(requests):
+            return {"requests": {key: mask_json(params, secrets) for key, params in requests.items()}}
+
+
+def _worth_masking(secrets: Iterable[str | None]) -> list[str]:
+    """Longest first, so that one secret inside another leaves no remainder."""
+    return sorted((s for s in secrets if s and len(s) >= SHORTEST_SECRET), key=len, reverse=True)
+
+
+def _mask_encoded(encoded: bytes, secrets: list[str]) -> bytes:
+    text = encoded.decode()
+    if _mask_text(text, secrets) == text:
+        return encoded
+
+    def mask_token(token: re.Match[str]) -> str:
+        value = jsontext.decode(token[0]) if token[0].startswith('"') else token[0]
+        masked = _mask_text(value, secrets)
+        return token[0] if masked == value else jsontext.encode(masked).decode()
+
+    # Token by token, since a match in the raw text may begin inside an escape or a number.
+    return _STRING_OR_NUMBER.sub(mask_token, text).encode()
+
+
+def _mask_text(text: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+        if "\\" in text and _escapes_a_character_of(secret, text):
+            text = re.sub("".join(map(_spellings, secret)), MASK, text)
+    return text
+
+
+def _escapes_a_character_of(secret: str, text: str) -> bool:
+    """A cheap test that spares most results the compiling of a pattern."""
+    if any(plain in secret and f"\\{letter}" in text for plain, letter in _SHORT_ESCAPES.items()):
+        return True
+    escaped = {unit.lower() for unit in set(_UNICODE_ESCAPE.findall(text))}
+    return bool(escaped) and not escaped.isdisjoint(_code_units(secret))
+
+
+def _spellings(character: str) -> str:
+    choices = ["".join(f"{_BACKSLASHES}u(?i:{unit})" for unit in _code_units(character))]
+    if character in _SHORT_ESCAPES:
+        choices.append(_BACKSLASHES + re.escape(_SHORT_ESCAPES[character]))
+    return f"(?:{'|'.join(choices)}|{re.escape(character)})"
+
+
+def _code_units(text: str) -> list[str]:
+    return text.encode("utf-16-be").hex(" ", 2).split()
