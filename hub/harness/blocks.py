@@ -16,21 +16,18 @@ def read_blocks(content: bytes) -> dict[str, bytes]:
 
 def write_blocks(content: bytes, changes: Mapping[str, bytes | None]) -> bytes:
     """Replace, append or (for None) remove blocks. Removing one gives back the bytes from before it came."""
-    pending, pieces, position = dict(changes), [], 0
-    for asset_id, _, start, end in _spans(content):
-        if asset_id not in pending:
-            continue
-        before, text = content[position:start], pending.pop(asset_id)
-        if text is not None:
-            pieces += [before, _render(asset_id, text)]
-        elif end == len(content) or before.endswith((b"\n\n", b"\n\r\n")):
-            pieces.append(_without_last_break(before))
-        else:
-            pieces.append(before)
-        position = end
-    result = b"".join([*pieces, content[position:]])
+    pending, result = dict(changes), content
+    for asset_id, _, start, end in reversed(_spans(content)):
+        if asset_id in pending:
+            before, text, after = result[:start], pending.pop(asset_id), result[end:]
+            if text is not None:
+                before += _render(asset_id, text)
+            elif not after or before.endswith((b"\n\n", b"\n\r\n")) or after.startswith((b"\n", b"\r\n")):
+                before = _without_last_break(before)
+            result = before + after
     appended = [_render(asset_id, text) for asset_id, text in pending.items() if text is not None]
-    return b"\n".join([result, *appended] if result else appended)
+    gap = b"\r\n" if result.endswith((b"\r", b"\r\n")) else b"\n"
+    return gap.join([result, *appended] if result else appended)
 
 
 def hand_written(content: bytes) -> bytes:

@@ -69,9 +69,7 @@ class Changes:
         stamps: dict[str, Stamp] = {}
         for copy in placement.copies:
             reals = [self.folder.resolve(file.path) for file in copy]
-            foreign = {
-                real: self._read_foreign(asset_id, real, found) for real in reals if real not in written
-            }
+            foreign = {real: self._read_foreign(asset_id, real, found) for real in reals if real not in found}
             if all(
                 foreign.get(real) == evolve(file, path=real) for real, file in zip(reals, copy, strict=True)
             ):
@@ -89,7 +87,7 @@ class Changes:
         return {real: file for real, file in changes.items() if real not in unchanged}, stamps
 
     def _read_owned(self, real: str, stamps: set[Stamp]) -> File | None:
-        file = self.folder.read(real)
+        file = self.folder.read(real) if self.folder.is_file(real) else None
         if file and not self.force and all(stamp.sha256 != file.sha256 for stamp in stamps):
             raise invalid(f"{real} {_EDITED}")
         return file

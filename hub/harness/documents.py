@@ -80,7 +80,7 @@ def read_markdown(data: bytes) -> Document:
     fields = parse_header(re.sub(r"\r\n?", "\n", text[opening.end() : closing.start()]))
     flaws |= {field.flaw for field in fields if field.flaw}
     if opening[1] or opening[2] or closing[1] or opening[3] == "\r":
-        flaws.add(Flaw.MARGIN)
+        flaws.add(Flaw.SPACING)
     newline = "\r\n" if opening[3] == "\r\n" else "\n"
     return Document({field.key: field for field in fields}, text[closing.end() :], frozenset(flaws), newline)
 

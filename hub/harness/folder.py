@@ -2,7 +2,7 @@
 
 Paths are strings here: pathlib's overhead would be most of the time that an install takes.
 """
-# ruff: noqa: PTH101, PTH102, PTH105, PTH106, PTH108, PTH114, PTH116, PTH123
+# ruff: noqa: PTH101, PTH102, PTH105, PTH106, PTH108, PTH113, PTH114, PTH116, PTH123
 
 import fcntl
 import os
@@ -53,6 +53,9 @@ class Folder:
             return None
         except OSError as error:
             raise invalid(f"{path} cannot be read: {error.strerror}.") from None
+
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(self._at(path))
 
     def clears_way(self, path: str, deleted: Collection[str]) -> bool:
         """Whether only `deleted` files stand at `path`, as when a file and a folder swap places."""

@@ -15,6 +15,8 @@ from store.jsontext import Json, encode
 
 MAX_DEPTH = 16
 
+_BLANKS = " \t\u00a0"
+_ODD_INDENT = re.compile(f"^[{_BLANKS}]+", re.MULTILINE)
 _KEY = re.compile(r"""^["']?(\w[\w .-]{0,80}?)["']?[ \t]{0,80}:(?!//)""", re.MULTILINE)
 _NOTHING_BUT_COMMENTS = re.compile(r"(?:[ \t]*(?:#.*)?\n)*")
 _NESTED_COLON = re.compile(r"""^( +[\w.-]+: +)([^\s"'\[{|>].*: .*)$""", re.MULTILINE)
@@ -27,8 +29,9 @@ class Flaw(Enum):
 
     BOM = "a byte order mark"
     COLON = "an unquoted colon"
+    BRACKETS = "unquoted brackets"
     SYNTAX = "text that is not valid YAML"
-    MARGIN = "blank space around the --- lines"
+    SPACING = "spacing that YAML does not allow"
     NO_NAME = "no name"
 
 
@@ -44,8 +47,8 @@ class Field:
     @property
     def inline(self) -> str:
         """The value as it was typed, on one line."""
-        lines = (line.strip() for line in self.source.partition(":")[2].split("\n"))
-        return " ".join(line for line in lines if line and not line.startswith("#"))
+        lines = self.source.partition(":")[2].split("\n")
+        return " ".join(line.strip() for line in lines if line.strip() and not line.startswith("#"))
 
 
 def parse_header(text: str) -> list[Field]:
@@ -91,10 +94,15 @@ def _read_alone(key: str, source: str) -> Field:
     """Read one key of a header that is invalid as a whole. A flawed field's `source` is valid YAML."""
     label, _, rest = source.partition(":")
     opening = rest.partition("\n")[0].strip()
-    mended = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), f"{label}: {rest.lstrip(' ')}")
+    mended = _ODD_INDENT.sub(
+        lambda indent: " " * len(indent[0].expandtabs(2)), f"{label}: {rest.lstrip(_BLANKS)}"
+    )
+    attempts = [(source, None), (mended, Flaw.SPACING)]
     if not opening:
-        mended = _NESTED_COLON.sub(lambda line: line[1] + _flow(line[2].rstrip()), mended)
-    for attempt, flaw in ((source, None), (mended, Flaw.SYNTAX)):
+        attempts.append(
+            (_NESTED_COLON.sub(lambda line: line[1] + _flow(line[2].rstrip()), mended), Flaw.SYNTAX)
+        )
+    for attempt, flaw in attempts:
         try:
             values = _load(attempt)
         except yaml.YAMLError:
@@ -104,8 +112,13 @@ def _read_alone(key: str, source: str) -> Field:
     if not opening or re.fullmatch(r"[|>][+-]?", opening):
         raise invalid(f"The lines under `{key}` in its header are not valid YAML. Check their indentation.")
     text = Field(key, None, source).inline
-    just_a_colon = text == opening and text[0].isalnum() and ": " in text
-    return Field(key, text, render_field(key, text), Flaw.COLON if just_a_colon else Flaw.SYNTAX)
+    return Field(key, text, render_field(key, text), _flaw_of_line(text) if text == opening else Flaw.SYNTAX)
+
+
+def _flaw_of_line(text: str) -> Flaw:
+    if text.startswith("["):
+        return Flaw.BRACKETS
+    return Flaw.COLON if text[0].isalnum() and ": " in text else Flaw.SYNTAX
 
 
 def _load(text: str) -> Json:

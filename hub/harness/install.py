@@ -165,5 +165,5 @@ def _newly_shadowed(changes: Changes) -> Iterator[str]:
         first, *fallbacks = adapter.instructions
         if first in changes.blocks and changes.folder.read(first) is None:
             for name in fallbacks:
-                if Path(changes.folder.root, name).is_file():
+                if changes.folder.is_file(name):
                     yield f"{adapter.title} reads the new {first} instead of {name}. Move what it needs."

@@ -44,7 +44,7 @@ class Candidate:
 
 
 def find_candidates(paths: Collection[str], harness: Adapter) -> list[Candidate]:
-    """Group `paths`. What belongs to no one harness is taken to be written for `harness`, whose items lead."""
+    """Group `paths`. What belongs to no one harness is taken to be for `harness`, whose items lead."""
     adapters = [harness, *(adapter for adapter in ADAPTERS.values() if adapter is not harness)]
     paths = sorted(paths)
     plugins = _find_plugins(paths, adapters)
@@ -55,7 +55,7 @@ def find_candidates(paths: Collection[str], harness: Adapter) -> list[Candidate]
     if not is_project:  # a plugin's manifest is optional
         for root in {
             "",
-            *(found[0] for path in paths if (found := _LISTED_PLUGIN.match(path))),
+            *(listed[0] for path in paths if (listed := _LISTED_PLUGIN.match(path))),
         } - plugins.keys():
             places |= _plugin_places(root, harness)
 

@@ -1,5 +1,6 @@
 """The changes that one entry file needs for another harness, and what they cost."""
 
+import re
 from collections.abc import Collection
 
 from attrs import Factory, define, evolve
@@ -10,8 +11,9 @@ from hub.harness.manifests import allowed_tools
 from hub.harness.templates import runs_shell
 from store.jsontext import Json, JsonObject
 
+_NOT_TEXT = re.compile(r"true|false|[-+.]?\d[\w.:+-]*", re.IGNORECASE)
 # These mean the same in every harness that knows them.
-_PORTABLE_KEYS = ("argument-hint", "disable-model-invocation")
+_PORTABLE_KEYS = ("argument-hint", "allowed-tools")
 # With these values a key asks for nothing that its absence would not give.
 _IDLE = {
     "model": "inherit",
@@ -19,7 +21,6 @@ _IDLE = {
     "kind": "local",
     "permissionMode": "default",
     "disable": "false",
-    "disable-model-invocation": "false",
     "user-invocable": "true",
 }
 
@@ -37,23 +38,26 @@ class Rewrite:
     lost: list[str] = Factory(list)  # restrictions that would no longer hold
 
     def require(self, key: str, value: str) -> None:
-        if self.original.text(key) != value or not isinstance(self.original.get(key), str):
+        """Have `key` hold `value` as text. Unquoted, `name: 2048` is a number to most harnesses."""
+        document = self.original
+        is_text = isinstance(document.get(key), str) and not _NOT_TEXT.fullmatch(document.fields[key].inline)
+        if not is_text or document.text(key) != value:
             self.put[key] = value
 
-    def settle_keys(self, settled: Collection[str], *, report_unknown: bool = True) -> None:
+    def settle_keys(self, settled: Collection[str]) -> None:
         """Report each key that the target does not act on, and remove it where it would do harm."""
-        for key in self.original.fields:
-            portable = key in _PORTABLE_KEYS and self.form.knows(key)
-            if key in settled or portable:
-                continue
+        for key in self._foreign_keys(settled):
             if self.form.closed or self.form.knows(key):
                 self.drop.add(key)
-            if self.original.text(key).lower() in (_IDLE.get(key), ""):
-                continue
-            if key in self.source.restrictions:
-                self.lost.append(f"its `{key}`")
-            elif report_unknown or self.source.knows(key) or key in self.drop:
-                self.warnings.append(f"`{key}` has no effect in {self.target.title}.")
+            self._report(key, f"`{key}` has no effect in {self.target.title}.")
+
+    def keep_keys(self, settled: Collection[str]) -> None:
+        """Every harness skips the keys of a skill that it does not know, so they are only reported."""
+        for key in self._foreign_keys(settled):
+            if self.source.knows(key):
+                self._report(key, f"`{key}` has no effect in {self.target.title}.")
+            elif self.form.knows(key):
+                self._report(key, f"`{key}` had no effect at its source, but has one in {self.target.title}.")
 
     def guard_shell(self) -> None:
         if runs_shell(self.body, self.form.syntax) and not runs_shell(self.body, self.source.syntax):
@@ -98,3 +102,15 @@ class Rewrite:
         if untouched and not self.source.toml_body and all(flaw.name in tolerated for flaw in document.flaws):
             return stored
         return evolve(document, body=self.body).to_markdown(self.put, self.drop)
+
+    def _foreign_keys(self, settled: Collection[str]) -> list[str]:
+        portable = [key for key in _PORTABLE_KEYS if self.form.knows(key)]
+        return [key for key in self.original.fields if key not in settled and key not in portable]
+
+    def _report(self, key: str, warning: str) -> None:
+        if self.original.text(key).lower() in (_IDLE.get(key), ""):
+            return
+        if key in self.source.restrictions:
+            self.lost.append(f"its `{key}`")
+        else:
+            self.warnings.append(warning)

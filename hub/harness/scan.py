@@ -76,21 +76,12 @@ class _Tree:
             for entry in self._list(folder, place):
                 if (seen := seen + 1) > MAX_ENTRIES:
                     raise invalid(f"The folder holds over {MAX_ENTRIES:,} entries. Name a narrower one.")
-                path, real = join(folder, entry.name), entry.path
-                if entry.is_symlink():
-                    real = os.path.realpath(real)
-                    if not Path(real).is_relative_to(self.root):
-                        self._refuse(
-                            path, real, "It is a link that leaves the imported folder. Copy its target in."
-                        )
-                    elif not os.path.isdir(real):  # noqa: PTH112
-                        self.places[path] = real
-                    elif any(Path(above).is_relative_to(real) for above in (*links, place)):
-                        self._refuse(path, real, "It is a link to a folder that holds it.")
-                    else:
-                        pending.append((path, real, (*links, place)))
-                elif entry.is_dir():
-                    pending.append((path, real, links))
+                path, is_link = join(folder, entry.name), entry.is_symlink()
+                real = os.path.realpath(entry.path) if is_link else entry.path
+                if is_link and (reason := self._why_not_follow(Path(real), (*links, place))):
+                    self._refuse(path, real, reason)
+                elif os.path.isdir(real) if is_link else entry.is_dir():  # noqa: PTH112
+                    pending.append((path, real, (*links, place) if is_link else links))
                 else:
                     self.places[path] = real
 
@@ -112,6 +103,15 @@ class _Tree:
                 return File(path, file.readall(), bool(status.st_mode & stat.S_IXUSR))
         except OSError as error:
             raise invalid(f"{path} cannot be read: {error.strerror}.") from None
+
+    def _why_not_follow(self, target: Path, came_through: tuple[str, ...]) -> str:
+        if not target.is_relative_to(self.root):
+            return "It is a link that leaves the imported folder. Copy its target in."
+        if ".git" in target.relative_to(self.root).parts:
+            return "It is a link into Git's own folder."
+        if any(Path(folder).is_relative_to(target) for folder in came_through):
+            return "It is a link to a folder that holds it."
+        return ""
 
     def _list(self, folder: str, place: str) -> list[os.DirEntry[str]]:
         try:

@@ -17,7 +17,7 @@ _PRIVATE_KEY = re.compile(
 _TOKENS = {
     "a GitHub token": re.compile(r"g(?:h[pousr]_[A-Za-z0-9]{30,}|ithub_pat_\w{30,})"),
     "a GitLab token": re.compile(r"glpat-[\w-]{20,}"),
-    "an API key": re.compile(r"sk(?<![\w-]sk)(?:-|_live_)[\w-]{20,}"),
+    "an API key": re.compile(r"sk(?<![\w-]sk)(?:-|_live_)(?=[\w-]{0,99}\d)[\w-]{20,}"),
     "an AWS access key": re.compile(r"A[KS]IA[0-9A-Z]{16}\b"),
     "a Google API key": re.compile(r"AIza[\w-]{35}"),
     "a Slack token": re.compile(r"xox[abeprs]-[\w-]{20,}"),

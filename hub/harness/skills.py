@@ -25,6 +25,8 @@ def project_skill(item: Item, source: Adapter, target: Adapter, qualified: bool)
     document = read_markdown(item.entry.data)
     name = flat_name(item) if qualified else item.manifest["name"]
     adapted = _adapt(item, document, name, source, target)
+    if source is not target:
+        adapted.warnings.extend(_expansion_warnings(document.body, source, target))
     root = target.skills.folders[0]
     if target.skills.prefers_shared and all(
         _is_unchanged(item, _adapt(item, document, name, source, other)) for other in ADAPTERS.values()
@@ -52,10 +54,11 @@ def _adapt(item: Item, document: Document, name: str, source: Adapter, target: A
         return Projection([entry, *others], [shadowed(item, target)] if renamed else [])
 
     rewrite = Rewrite(document, source.skills, form, target)
-    if renamed or (not document.text("name") and Flaw.NO_NAME.name in form.drops):
-        rewrite.require("name", name)
+    given = document.text("name")
+    if renamed or given or Flaw.NO_NAME.name in form.drops:
+        rewrite.require("name", name if renamed else given or name)
     rewrite.require("description", item.manifest["description"])
-    rewrite.settle_keys(("name", "description", HIDDEN), report_unknown=False)
+    rewrite.keep_keys(("name", "description", HIDDEN))
     if _is_hidden(document, others, source) and not _is_hidden(document, others, target):
         if form.knows(HIDDEN):
             rewrite.put[HIDDEN] = True
@@ -64,13 +67,16 @@ def _adapt(item: Item, document: Document, name: str, source: Adapter, target: A
         else:
             rewrite.lost.append("that only a person may invoke it")
     rewrite.guard_shell()
-    warnings = rewrite.warnings + differences(document.body, source.skills.syntax, form.syntax, target.title)
-    if source.skills.syntax.all_arguments and (
-        used := declared_arguments(document.body, source.skills.syntax, [])
-    ):
-        warnings.append(f"{target.title} may not fill in {used[0]['placeholder']} as {source.title} does.")
     data = rewrite.render(entry.data, [flaw.name for flaw in Flaw if flaw.name not in form.drops])
-    return Projection([evolve(entry, data=data), *others], warnings, rewrite.lost)
+    return Projection([evolve(entry, data=data), *others], rewrite.warnings, rewrite.lost)
+
+
+def _expansion_warnings(body: str, source: Adapter, target: Adapter) -> list[str]:
+    syntax = source.skills.syntax
+    warnings = differences(body, syntax, target.skills.syntax, target.title)
+    if syntax.all_arguments and "$" in body and (used := declared_arguments(body, syntax, [])):
+        warnings.append(f"{target.title} may not fill in {used[0]['placeholder']} as {source.title} does.")
+    return warnings
 
 
 def _is_hidden(document: Document, files: list[File], reader: Adapter) -> bool:

@@ -21,11 +21,7 @@ def declared_arguments(body: str, syntax: Syntax, names: list[str]) -> list[Json
 
 
 def runs_shell(body: str, syntax: Syntax) -> bool:
-    return (
-        bool(syntax.shell)
-        and ("!`" in body or "!{" in body or "`!" in body)
-        and bool(re.search(syntax.shell, body))
-    )
+    return bool(syntax.shell and re.search(syntax.shell, body))
 
 
 def translate(body: str, source: Syntax, target: Syntax, title: str) -> tuple[str, list[str]]:

@@ -14,7 +14,7 @@ ADAPTER = Adapter(
         folders=(".circle/skills", ".agent/skills"),
         also_reads=(SHARED_SKILLS, ".opencode/skills", ".pi/skills", ".claude/skills"),
         restrictions=("hooks",),
-        drops=("BOM", "COLON", "SYNTAX", "MARGIN"),
+        drops=("BOM", "COLON", "BRACKETS", "SYNTAX", "SPACING"),
     ),
     agents=Agents(
         folders=(".circle/agents", ".agents/agents"),

@@ -3,7 +3,7 @@ from hub.harness.adapter import Adapter, Agents, Commands, Skills, Syntax, ToolL
 _SYNTAX = Syntax(
     all_arguments="$ARGUMENTS",
     first_position=0,
-    shell=r"(?<!\S)!`[^`]+`|```!",
+    shell=r"!(?:(?<!\S!)`[^`]+`|(?<=```!))",
     other=r"\$\{CLAUDE_\w+\}",
 )
 _KEYS = (
@@ -29,7 +29,7 @@ ADAPTER = Adapter(
         keys=(*_KEYS, "when_to_use", "paths"),
         restrictions=_RESTRICTIONS,
         syntax=_SYNTAX,
-        drops=("MARGIN",),
+        drops=("SPACING",),
         listed_by_folder=True,
     ),
     agents=Agents(

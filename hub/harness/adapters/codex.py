@@ -10,7 +10,7 @@ ADAPTER = Adapter(
         folders=(".codex/skills",),
         also_reads=(SHARED_SKILLS,),
         prefers_shared=True,
-        drops=("BOM", "MARGIN"),
+        drops=("BOM", "SYNTAX", "SPACING"),
         policy_file="agents/openai.yaml",
     ),
     agents=Agents(

@@ -6,7 +6,7 @@ ADAPTER = Adapter(
     folder=".gemini",
     signs=("GEMINI.md",),
     user_paths={"GEMINI.md": ".gemini/GEMINI.md"},
-    skills=Skills(folders=(".gemini/skills",), also_reads=(SHARED_SKILLS,), drops=("MARGIN", "NO_NAME")),
+    skills=Skills(folders=(".gemini/skills",), also_reads=(SHARED_SKILLS,), drops=("SPACING", "NO_NAME")),
     agents=Agents(
         folders=(".gemini/agents",),
         keys=("model", "kind", "display_name", "temperature", "mcp_servers"),

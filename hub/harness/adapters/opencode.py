@@ -9,7 +9,7 @@ ADAPTER = Adapter(
     skills=Skills(
         folders=(".opencode/skills", ".opencode/skill"),
         also_reads=(SHARED_SKILLS, ".claude/skills"),
-        drops=("SYNTAX", "MARGIN", "NO_NAME"),
+        drops=("BRACKETS", "SYNTAX", "SPACING", "NO_NAME"),
     ),
     agents=Agents(
         folders=(".opencode/agents", ".opencode/agent"),

@@ -11,7 +11,7 @@ ADAPTER = Adapter(
         folders=(".pi/skills",),
         also_reads=(SHARED_SKILLS,),
         restrictions=("disable-model-invocation",),
-        drops=("COLON", "SYNTAX", "MARGIN"),
+        drops=("COLON", "BRACKETS", "SYNTAX", "SPACING"),
     ),
     agents=None,
     commands=Commands(folders=(".pi/prompts",), keys=("argument-hint",), syntax=SYNTAX),
