@@ -153,7 +153,7 @@ class Pool:
             with trio.fail_after(CONNECT_SECONDS):
                 connection = Connection(await self._open_socket())
         except (OSError, UnicodeError, trio.TooSlowError) as error:
-            cause = str(error.__cause__ or error) if isinstance(error, OSError) else "no connection was made"
+            cause = _cause(error)
             raise messages.failure(self._target, Code.SOURCE_UNREACHABLE, "is unreachable", cause) from None
         connection.idle_since = trio.current_time()
         return connection
@@ -176,6 +176,13 @@ class Pool:
         return await _shake_hands(
             self._tls.wrap_socket(sock, server_hostname=host, do_handshake_on_connect=False)
         )
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, trio.TooSlowError):
+        return f"no connection within {CONNECT_SECONDS:g} s"
+    attempts = error.__cause__  # trio tries each of the host's addresses
+    return str(attempts.exceptions[0] if isinstance(attempts, ExceptionGroup) else error)
 
 
 def _trust(ca: str | None) -> ssl.SSLContext:

@@ -57,6 +57,8 @@ class Events:
         self._fields: dict[bytes, bytes] = {}
 
     def feed(self, data: bytes) -> list[bytes]:
+        if not data:
+            return []
         # A line ends in CR, LF or both, and the pair may be split between two reads.
         after_return, self._after_return = self._after_return, data.endswith(b"\r")
         data = data.removeprefix(b"\n") if after_return else data
