@@ -10,7 +10,7 @@ from actors.executor import Target
 from actors.upstream import messages
 from actors.upstream.discovery import patience
 from actors.upstream.handshake import negotiate
-from actors.upstream.session import MODERN, Session
+from actors.upstream.session import Session
 from store.errors import Code, HubError
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15.0
@@ -90,7 +90,7 @@ class Provider:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self.session.run)
             error = await self._start(probe)
-            died_of_probe = bool(error) and self.session.broken.is_set() and self.session.version == MODERN
+            died_of_probe = probe and error is not None and self.session.broken.is_set()
             if not died_of_probe:
                 self.error, self._retired = error, self._retired or error is not None
                 on_started()

@@ -1,8 +1,6 @@
 """A profile: what the host's operator wrote down about how to reach a provider."""
 
-import os
 import re
-import tempfile
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path, PurePath
@@ -13,6 +11,7 @@ from attrs import field, fields_dict, frozen
 
 from store import jsontext
 from store.errors import Code, HubError
+from store.folder import sync_folder, write_durably
 from store.jsontext import JsonObject
 from store.launchers import unpinned_package
 
@@ -74,9 +73,7 @@ class Profiles:
     def keep(self, name: str) -> Profile:
         """Read a profile and keep a copy that later edits do not touch."""
         profile = self.read(name)
-        _write_durably(
-            self._kept / profile.digest, _meaning(name, {key: getattr(profile, key) for key in _KEYS})
-        )
+        _save(self._kept / profile.digest, _meaning(name, {key: getattr(profile, key) for key in _KEYS}))
         return profile
 
     def approved(self, digest: str) -> Profile:
@@ -96,7 +93,7 @@ class Profiles:
 
         path, profile = self._path(name), _build(name, settings)
         if not path.exists():
-            _write_durably(path, tomlkit.dumps(settings).encode())
+            _save(path, tomlkit.dumps(settings).encode())
         elif self.read(name) != profile:
             raise _invalid(name, f"{path} exists with other settings; edit it or choose another name")
         return profile
@@ -201,20 +198,10 @@ def _meaning(name: str, values: Mapping[str, Any]) -> bytes:
     return jsontext.canonical({"name": name, "settings": _stated(values)})
 
 
-def _write_durably(path: Path, data: bytes) -> None:
-    for folder in (path.parent.parent, path.parent):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
-    for folder in (path.parent, path.parent.parent):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+def _save(path: Path, data: bytes) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    sync_folder(path.parent.parent)
+    write_durably(path, data)
 
 
 def _invalid(name: str, cause: str) -> HubError:

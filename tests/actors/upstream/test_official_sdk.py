@@ -42,7 +42,8 @@ async def exercise(providers, target, version, *, streams=True, asks=True):
             assert said(await exchange.receive()) == "hello Ada"
 
 
-async def test_a_child_is_spoken_to_in_the_modern_revision(providers, changes):
+async def test_a_child_is_spoken_to_in_the_modern_revision(providers, changes, monkeypatch):
+    monkeypatch.setattr("actors.upstream.handshake.PROBE_SECONDS", 0.05)  # less than it needs to start
     target = target_of({"command": COMMAND})
     await exercise(providers, target, "2026-07-28")
     await call(providers, target, "announce")

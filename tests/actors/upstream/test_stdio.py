@@ -62,7 +62,7 @@ async def test_calls_on_one_process_each_get_their_own_answer(providers, upstrea
 async def test_a_server_that_does_not_answer_the_probe_in_time_is_reached(
     providers, upstream, monkeypatch, way
 ):
-    monkeypatch.setattr("actors.upstream.handshake.PROBE_SECONDS", 5 if "exit" in way else 0.1)
+    monkeypatch.setattr("actors.upstream.handshake.PROBE_SECONDS", 0.1)
     command = ["sh", "-c", 'sleep 0.15; exec "$@"', "sh", *reach(upstream, way).profile.command]
     assert said(await call(providers, target_of({"command": command}), "echo", text="hi")) == "hi"
 
