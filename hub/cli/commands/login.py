@@ -1,0 +1,56 @@
+"""Signing in and out."""
+
+import os
+
+import click
+
+from hub.cli import inputs, output, stored_login
+from hub.cli.session import Session, with_session
+from hub.cli.stored_login import Login
+from hub.client.sessions import Sessions
+from store.errors import Code, HubError
+
+
+@click.command("login")
+@click.argument("username", required=False)
+@click.option("--url", help="The hub's address. [default: HUB_URL, the last login's, or this machine's]")
+@click.option("--tenant", help="The tenant, if it is not the first.")
+@with_session
+def login(session: Session, username: str | None, url: str | None, tenant: str | None) -> None:
+    """Sign in, and keep the login for later commands.
+
+    The password comes from a prompt or from stdin.
+    """
+    client = session.connect(url or session.url)
+    if username is None:
+        username = click.prompt("Username", "admin", err=True) if inputs.at_terminal() else "admin"
+    reply = Sessions(client).login(username, inputs.secret(f"Password of {username}"), tenant)
+    stored_login.save(Login(client.url, username, reply["token"], tenant))
+    session.report(reply, f"Signed in to {client.url} as {reply['username']}, until {reply['expiresAt']}.")
+    if os.environ.get("HUB_TOKEN"):
+        output.note("HUB_TOKEN is set, and commands use it instead of this login.")
+
+
+@click.command("logout")
+@with_session
+def logout(session: Session) -> None:
+    """End the session, and forget the stored login."""
+    sessions = Sessions(session.client)
+    try:
+        reply = sessions.logout()
+    except HubError as error:
+        if error.code is not Code.UNAUTHENTICATED:
+            raise
+        reply = {}  # it had ended already
+    if session.login:
+        stored_login.forget()
+    session.report(reply, f"Signed out of {session.url}.")
+
+
+@click.command("whoami")
+@with_session
+def whoami(session: Session) -> None:
+    """Show who you are to the hub, and your roles."""
+    me = Sessions(session.client).whoami()
+    roles = [f"{role} of {scope}" for scope, role in me["roles"].items()]
+    session.show(me, lambda _: output.details({"hub": session.url} | me | {"roles": roles}))

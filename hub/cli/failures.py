@@ -1,0 +1,65 @@
+"""Whatever goes wrong, as one line on stderr: the code, the cause and the next step."""
+
+import os
+import signal
+import sys
+
+import click
+
+from hub.cli import output
+from store.errors import Code, HubError
+
+_NEXT_STEPS = {
+    Code.UNAUTHENTICATED: "Sign in with `hub login`, or set HUB_TOKEN.",
+    Code.CONFIRMATION_REQUIRED: "Repeat it at a terminal, or with `--confirm {argsDigest}`.",
+    Code.CONFIRMATION_STALE: "Their digest is {argsDigest}.",
+    Code.UPSTREAM_TIMEOUT: "Run `hub task result {taskId}`.",
+    Code.OUTCOME_UNKNOWN: "Settle it with `hub task reconcile {taskId}`.",
+}
+
+
+def report(error: BaseException) -> int:
+    """Say what happened, and give the exit status."""
+    if os.environ.get("HUB_DEBUG"):
+        raise error
+    while isinstance(error, BaseExceptionGroup):
+        error = (error.subgroup(HubError) or error).exceptions[0]
+    match error:
+        case KeyboardInterrupt() | click.Abort():
+            output.note("Interrupted. Whatever the hub had accepted goes on.")
+            return 128 + signal.SIGINT
+        case BrokenPipeError():
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails too
+            return 128 + signal.SIGPIPE
+        case click.exceptions.NoArgsIsHelpError():
+            error.show()
+        case _:
+            output.note(_line(_as_refusal(error)))
+    return error.exit_code if isinstance(error, click.ClickException) else 1
+
+
+def _as_refusal(error: BaseException) -> HubError:
+    match error:
+        case HubError():
+            return error
+        case click.UsageError(ctx=click.Context(command_path=command)):
+            return HubError(Code.INVALID_PAYLOAD, f"{error.format_message()} See `{command} --help`.")
+        case click.ClickException():
+            return HubError(Code.INVALID_PAYLOAD, error.format_message())
+        case OSError(filename=path) if path:
+            return HubError(
+                Code.INVALID_PAYLOAD, f"{path}: {error.strerror}. Check the path and its permissions."
+            )
+        case OSError():
+            return HubError(Code.INTERNAL_ERROR, f"The system refused: {error.strerror or error}.")
+        case UnicodeError():
+            return HubError(Code.INVALID_PAYLOAD, "Some of the input is not UTF-8 text. Save it as UTF-8.")
+    return HubError(Code.INTERNAL_ERROR, f"{type(error).__name__}: {error}. Set HUB_DEBUG=1 to see where.")
+
+
+def _line(error: HubError) -> str:
+    try:
+        step = "" if "`hub " in error.message else _NEXT_STEPS[error.code].format_map(error.details)
+    except KeyError:
+        step = ""
+    return " ".join(f"{error.shown_code}: {error.message} {step}".split())

@@ -1,0 +1,47 @@
+"""What a person types or a script pipes in. Prompts go to stderr, so that stdout is only the result."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from hub.cli import output
+from store import jsontext
+from store.errors import Code, HubError
+from store.jsontext import JsonObject
+
+
+def at_terminal() -> bool:
+    return sys.stdin.isatty()
+
+
+def secret(what: str, *, twice: bool = False) -> str:
+    """From a hidden prompt, or else all of stdin. Never from an argument, which other users could read."""
+    if at_terminal():
+        return str(click.prompt(output.cell(what), hide_input=True, confirmation_prompt=twice, err=True))
+    if given := sys.stdin.buffer.read().decode("utf-8-sig").rstrip("\r\n"):
+        return given
+    raise HubError(Code.INVALID_PAYLOAD, f"{what} is needed. Pipe it to stdin, or run this at a terminal.")
+
+
+def agrees(question: str) -> bool:
+    """Whether a person at a terminal says yes. Without a terminal, nobody does."""
+    return at_terminal() and click.confirm(output.cell(question), err=True)
+
+
+def json_object(source: str) -> JsonObject:
+    """An object written inline, in the file `@PATH`, or on stdin for `-`."""
+    if source == "-":
+        return _object_in(sys.stdin.buffer.read().decode("utf-8-sig"))
+    return json_file(Path(source[1:]).expanduser()) if source.startswith("@") else _object_in(source)
+
+
+def json_file(path: Path) -> JsonObject:
+    return _object_in(path.read_text("utf-8-sig"))
+
+
+def _object_in(text: str) -> JsonObject:
+    value = jsontext.decode(text)
+    if not isinstance(value, dict):
+        raise HubError(Code.INVALID_PAYLOAD, 'The JSON must be an object, such as {"name": "value"}.')
+    return value
