@@ -27,7 +27,8 @@ class Decision:
 
 
 async def list_approvals(context: Context, request: ApprovalFilter) -> list[JsonObject]:
-    return approvals.listed(context.db, context.caller, request.scope, request.status)
+    found = approvals.visible(context.db, context.caller, request.scope, request.status)
+    return [approvals.view(context.db, approval) for approval in found]
 
 
 async def show_approval(context: Context, request: ById) -> JsonObject:

@@ -11,6 +11,7 @@ from store.identity.callers import Caller, name_of
 from store.identity.roles import Action
 from store.ids import new_id, rfc3339
 from store.jsontext import JsonObject
+from store.signals import Due
 from store.tasks import records as tasks
 from store.tasks.records import Task
 
@@ -50,7 +51,7 @@ class Approval:
 def request(tx: Transaction, task: Task, action: str, target_identity: str, life: int) -> str:
     """Ask for a decision on the task's current input revision."""
     approval_id = new_id("apr", tx.now)
-    subject = {
+    asked = {
         "action": action,
         "scope": task.scope_id,
         "applicant": task.principal_id,
@@ -65,20 +66,79 @@ def request(tx: Transaction, task: Task, action: str, target_identity: str, life
         applicant_id=task.principal_id,
         action=action,
         target_identity=target_identity,
-        action_digest=jsontext.digest(subject),
+        action_digest=jsontext.digest(asked),
         status="pending",
         created_at=tx.now,
         expires_at=tx.now + life,
     )
     tasks.announce(tx, task, "approval.requested", approvalId=approval_id)
+    tx.signal(Due(tx.now + life))
     return approval_id
 
 
-def readable(db: Reader, caller: Caller, approval_id: str) -> Approval:
+def supersede(tx: Transaction, task: Task, superseder: str) -> None:
+    """The task has a new input revision, so what was asked or approved for the old one no longer counts."""
+    sql = "SELECT id FROM approvals WHERE task_id = ? AND status IN ('pending', 'approved')"
+    for approval_id in tx.values(sql, task.id):
+        tx.run("UPDATE approvals SET status = 'superseded' WHERE id = ?", approval_id)
+        tasks.announce(tx, task, "approval.superseded", approvalId=approval_id, supersededBy=superseder)
+
+
+def subject(task: Task) -> str:
+    """What the audit calls a request. A private task's title stays private."""
+    return task.tool or task.title
+
+
+def get(db: Reader, approval_id: str) -> Approval:
     approval = db.record(Approval, "SELECT * FROM approvals WHERE id = ?", approval_id)
-    if approval is None or not caller.may(Action.READ, approval.scope_id):
+    if approval is None:
         raise not_found("such approval request")
     return approval
+
+
+def readable(db: Reader, caller: Caller, approval_id: str) -> Approval:
+    """A request is seen by its task's readers, and by those who decide in its scope."""
+    approval = get(db, approval_id)
+    reader_id = tasks.get(db, approval.task_id).reader_id
+    if not caller.reads(approval.scope_id, reader_id) and not caller.may(Action.DECIDE, approval.scope_id):
+        raise not_found("such approval request")
+    return approval
+
+
+def pending_for(db: Reader, scope_id: str, action: str, target_identity: str, now: int) -> Approval | None:
+    return db.record(
+        Approval,
+        "SELECT * FROM approvals "
+        "WHERE status = 'pending' AND expires_at > ? AND +scope_id = ? AND action = ? AND target_identity = ?",
+        now,
+        scope_id,
+        action,
+        target_identity,
+    )
+
+
+def that_approved(db: Reader, revision_id: str, action: str) -> Approval:
+    [approval] = db.records(
+        Approval,
+        "SELECT a.* FROM approval_items JOIN approvals a ON a.id = approval_id "
+        "WHERE revision_id = ? AND action = ? AND status = 'approved'",
+        revision_id,
+        action,
+    )
+    return approval
+
+
+def rivals(db: Reader, approval_id: str) -> list[Approval]:
+    """The other waiting requests that have an asset in common with this one."""
+    return db.records(
+        Approval,
+        "SELECT DISTINCT a.* FROM approval_items own CROSS JOIN revisions mine ON mine.id = own.revision_id "
+        "CROSS JOIN revisions theirs ON theirs.asset_id = mine.asset_id "
+        "CROSS JOIN approval_items other ON other.revision_id = theirs.id "
+        "CROSS JOIN approvals a ON a.id = other.approval_id "
+        "WHERE own.approval_id = ?1 AND a.id <> ?1 AND status = 'pending'",
+        approval_id,
+    )
 
 
 def items(db: Reader, approval_id: str) -> list[Revision]:
@@ -89,21 +149,30 @@ def items(db: Reader, approval_id: str) -> list[Revision]:
     )
 
 
-def listed(db: Reader, caller: Caller, scope_name: str | None, status: str | None) -> list[JsonObject]:
+def visible(db: Reader, caller: Caller, scope_name: str | None, status: str | None) -> list[Approval]:
+    """Oldest first."""
     found = [
         approval
         for scope in caller.scopes(scope_name)
-        for approval in db.records(Approval, "SELECT * FROM approvals WHERE scope_id = ?", scope.id)
-        if status in (None, approval.status)
+        for approval in db.records(
+            Approval,
+            "SELECT a.* FROM approvals a CROSS JOIN tasks t ON t.id = task_id "
+            "WHERE a.scope_id = ?1 AND (?2 IS NULL OR status = ?2) AND (?3 OR reader_id IN (?4, ?5))",
+            scope.id,
+            status,
+            caller.may(Action.DECIDE, scope.id),
+            scopes.EVERYONE,
+            caller.id,
+        )
     ]
-    return [view(db, approval) for approval in sorted(found, key=lambda approval: approval.id)]
+    return sorted(found, key=lambda approval: approval.id)
 
 
 def view(db: Reader, approval: Approval) -> JsonObject:
     return {
         "approvalId": approval.id,
         "taskId": approval.task_id,
-        "title": tasks.get(db, approval.task_id).title,
+        "title": subject(tasks.get(db, approval.task_id)),
         "scope": scopes.get(db, approval.scope_id).name,
         "inputRevisionId": approval.input_revision_id,
         "applicant": name_of(db, approval.applicant_id),

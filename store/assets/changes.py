@@ -1,132 +1,151 @@
-"""Proposing a change set: new revisions that wait, together, for one decision."""
+"""Change sets: revisions that wait, together, for one decision, and the ways they end without one."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from store import audit, blobs, jsontext, shapes
-from store.assets import approvals, kinds, records
+from store import audit, blobs, jsontext
+from store.assets import approvals, drafts, kinds, records
 from store.assets.approvals import Approval
 from store.assets.records import Asset, Item, Revision
-from store.database import Transaction
+from store.database import Reader, Transaction
+from store.errors import Code, HubError
 from store.identity.callers import Caller
 from store.identity.roles import Action
 from store.identity.scopes import EVERYONE, Scope
-from store.ids import DAY, new_id
-from store.jsontext import JsonObject
+from store.ids import DAY
+from store.jsontext import Json, JsonObject
+from store.signals import Chore
 from store.tasks import records as tasks
-from store.tasks.records import Flow, Phase
+from store.tasks.records import Flow, Phase, Task
 
 ACTION = "change-set.apply"
+DISABLE = "asset.disable"
 LIFE = 14 * DAY
+
+Change = tuple[Asset, Revision]
 
 
 def propose(tx: Transaction, caller: Caller, scope: Scope, title: str, items: Sequence[Item]) -> JsonObject:
     """Items that are already in force are left out, and the same content again reuses its request."""
     caller.require(Action.PROPOSE, scope.id)
-    assets = [_asset_for(tx, caller, scope, item) for item in items]
-    changed = [
-        (asset, item) for asset, item in zip(assets, items, strict=True) if not _in_force(tx, asset, item)
-    ]
-    target = jsontext.digest([item.sha256 for _, item in changed])
-    earlier = _pending(tx, scope, target) if changed else _approval_of(tx, assets[0])
-    task_id, approval_id = earlier or _open(tx, caller, scope, title, target, changed)
+    return _propose(tx, caller, title, [_change(tx, caller, scope, item) for item in items])
+
+
+def store_draft(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> Revision:
+    """Keep a checked draft outside any change set. Content that is in force gives the approved revision."""
+    caller.require(Action.PROPOSE, scope.id)
+    asset, revision = _change(tx, caller, scope, item)
+    kinds.of(asset).check(tx, asset, revision)
+    return revision
+
+
+def propose_drafts(tx: Transaction, caller: Caller, title: str, revisions: Sequence[Revision]) -> JsonObject:
+    """Propose stored drafts, all of one scope."""
+    changes = [(records.asset(tx, revision.asset_id), revision) for revision in revisions]
+    for asset, revision in changes:
+        caller.require(Action.PROPOSE, asset.scope_id)
+        if revision.state != "draft" and revision.id != asset.revision_id:
+            raise HubError(Code.STATE_CONFLICT, f"Revision {revision.number} of {asset.name} is no draft.")
+    if len({asset.scope_id for asset, _ in changes}) > 1:
+        raise HubError(Code.INVALID_PAYLOAD, "A change set holds items of one scope.")
+    return _propose(tx, caller, title, changes)
+
+
+def request(
+    tx: Transaction, caller: Caller, title: str, changes: Sequence[Change], action: str = ACTION
+) -> JsonObject:
+    """Ask for one decision on these revisions. The calling rule has checked the caller's authority."""
+    scope_id, target = changes[0][0].scope_id, jsontext.digest([revision.sha256 for _, revision in changes])
+    if earlier := approvals.pending_for(tx, scope_id, action, target, tx.now):
+        return _receipt(earlier, changes, deduplicated=True)
+    listing = blobs.prepare(tx.folder, jsontext.encode({"items": _named(changes)}))
+    task = tasks.create(tx, caller, scope_id, EVERYONE, Flow.CHANGE_SET, title, Phase.WAITING_REVIEW, listing)
+    approval = approvals.get(tx, approvals.request(tx, task, action, target, LIFE))
+    for position, (asset, revision) in enumerate(changes):
+        if action == ACTION:
+            kinds.of(asset).check(tx, asset, revision)
+        tx.insert("approval_items", approval_id=approval.id, position=position, revision_id=revision.id)
+    audit.record(tx, caller, scope_id, "change.propose", title, task.id, approvalId=approval.id)
+    # Other people's requests go on waiting, so that nobody can end one just by proposing.
+    replaced = supersede_rivals(tx, approval, only_of=caller.id)
+    return _receipt(approval, changes, deduplicated=False) | ({"superseded": replaced} if replaced else {})
+
+
+def supersede_rivals(tx: Transaction, approval: Approval, only_of: str | None = None) -> list[str]:
+    """End the waiting requests that share an asset with this one. Each ends whole, as it would be decided."""
+    rivals = [rival for rival in approvals.rivals(tx, approval.id) if only_of in (None, rival.applicant_id)]
+    for rival in rivals:
+        task = _close(tx, None, rival, "superseded", supersededBy=approval.id)
+        error = HubError(Code.APPROVAL_STALE, f"Superseded by {approval.id}.", supersededBy=approval.id)
+        tasks.move(tx, task, Phase.CANCELLED, error=error, reason="superseded")
+    return [rival.id for rival in rivals]
+
+
+def withdraw(tx: Transaction, caller: Caller, task: Task) -> None:
+    """Take back the request that a task waits with, and cancel the task."""
+    if caller.id != task.principal_id and not caller.may(Action.MANAGE, task.scope_id):
+        raise HubError(
+            Code.FORBIDDEN_ACTION, "Only its applicant or an administrator can withdraw a request."
+        )
+    sql = "SELECT * FROM approvals WHERE task_id = ? AND status = 'pending'"
+    approval = tx.record(Approval, sql, task.id)
+    if approval is None:
+        raise HubError(Code.STATE_CONFLICT, f"Task {task.id} does not wait for a decision.")
+    _close(tx, caller, approval, "withdrawn")
+    error = HubError(Code.TASK_CANCELLED, f"Withdrawn by {caller.name}.")
+    tasks.move(tx, task, Phase.CANCELLED, error=error, reason="withdrawn")
+
+
+def _change(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> Change:
+    asset = drafts.asset_for(tx, caller, scope, item)
+    if asset.revision_id and (approved := records.revision(tx, asset.revision_id)).sha256 == item.sha256:
+        return asset, approved
+    return asset, drafts.keep(tx, caller, asset, item)
+
+
+def _propose(tx: Transaction, caller: Caller, title: str, changes: Sequence[Change]) -> JsonObject:
+    if not changes:
+        raise HubError(Code.INVALID_PAYLOAD, "A change set needs at least one item.")
+    [((kind, name), count)] = Counter((asset.kind, asset.name) for asset, _ in changes).most_common(1)
+    if count > 1:
+        raise HubError(Code.INVALID_PAYLOAD, f"The {kind} {name} is in this change set more than once.")
+    if new := [(asset, revision) for asset, revision in changes if revision.id != asset.revision_id]:
+        return request(tx, caller, title, new) | {"assets": _named(changes)}
+    return _receipt(approvals.that_approved(tx, changes[0][1].id, ACTION), changes, deduplicated=True)
+
+
+def _named(changes: Sequence[Change]) -> list[JsonObject]:
+    return [{"id": asset.id, "kind": asset.kind, "name": asset.name} for asset, _ in changes]
+
+
+def _receipt(approval: Approval, changes: Sequence[Change], *, deduplicated: bool) -> JsonObject:
     return {
-        "taskId": task_id,
-        "approvalId": approval_id,
-        "assets": [{"id": asset.id, "kind": asset.kind, "name": asset.name} for asset in assets],
-        "deduplicated": earlier is not None,
+        "taskId": approval.task_id,
+        "approvalId": approval.id,
+        "assets": _named(changes),
+        "deduplicated": deduplicated,
     }
 
 
-def draft(tx: Transaction, caller: Caller, asset: Asset, item: Item) -> Revision:
-    for blob in item.blobs:
-        blobs.hold(tx, blob)
-    revision_id = new_id("rev", tx.now)
-    tx.insert(
-        "revisions",
-        id=revision_id,
-        asset_id=asset.id,
-        number=tx.value("SELECT coalesce(max(number), 0) + 1 FROM revisions WHERE asset_id = ?", asset.id),
-        sha256=item.sha256,
-        state="draft",
-        author_id=caller.id,
-        created_at=tx.now,
-        manifest=jsontext.encode(item.manifest),
-        files=jsontext.encode(shapes.dump(item.files)),
-    )
-    tx.run("UPDATE assets SET state = 'draft' WHERE id = ? AND revision_id IS NULL", asset.id)
-    return records.revision(tx, revision_id)
+def _close(tx: Transaction, actor: Caller | None, approval: Approval, status: str, **facts: Json) -> Task:
+    tx.run("UPDATE approvals SET status = ? WHERE id = ?", status, approval.id)
+    drafts.drop(tx, approval.id, "superseded")
+    task = tasks.get(tx, approval.task_id)
+    tasks.announce(tx, task, f"approval.{status}", approvalId=approval.id, **facts)
+    audit.record(tx, actor, task.scope_id, f"change.{status}", approvals.subject(task), task.id, **facts)
+    return task
 
 
-def drop_items(tx: Transaction, approval: Approval, state: str) -> None:
-    """End a request's revisions as declined or superseded. Whatever was running goes on running."""
-    for revision in approvals.items(tx, approval.id):
-        tx.run("UPDATE revisions SET state = ? WHERE id = ?", state, revision.id)
-        tx.run("UPDATE assets SET state = ? WHERE id = ? AND revision_id IS NULL", state, revision.asset_id)
+def _next_expiry(db: Reader) -> int | None:
+    due: int | None = db.value("SELECT min(expires_at) FROM approvals WHERE status = 'pending'")
+    return due
 
 
-def _asset_for(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> Asset:
-    if existing := records.named(tx, scope.id, item.kind, item.name):
-        return existing
-    asset_id = new_id("ast", tx.now)
-    tx.insert(
-        "assets",
-        id=asset_id,
-        scope_id=scope.id,
-        kind=item.kind,
-        name=item.name,
-        state="draft",
-        owner_id=caller.id,
-        created_at=tx.now,
-    )
-    return records.asset(tx, asset_id)
+def _expire(tx: Transaction) -> None:
+    sql = "SELECT * FROM approvals WHERE status = 'pending' AND expires_at <= ? ORDER BY expires_at LIMIT 20"
+    for approval in tx.records(Approval, sql, tx.now):
+        error = HubError(Code.APPROVAL_STALE, "Nobody decided this request before it expired. Ask again.")
+        tasks.move(tx, _close(tx, None, approval, "expired"), Phase.FAILED, error=error)
 
 
-def _in_force(tx: Transaction, asset: Asset, item: Item) -> bool:
-    return bool(tx.value("SELECT sha256 = ? FROM revisions WHERE id = ?", item.sha256, asset.revision_id))
-
-
-def _pending(tx: Transaction, scope: Scope, target: str) -> Sequence[str] | None:
-    return tx.row(
-        "SELECT task_id, id FROM approvals "
-        "WHERE status = 'pending' AND expires_at > ? AND +scope_id = ? AND target_identity = ?",
-        tx.now,
-        scope.id,
-        target,
-    )
-
-
-def _approval_of(tx: Transaction, asset: Asset) -> Sequence[str] | None:
-    return tx.row(
-        "SELECT task_id, a.id FROM approval_items JOIN approvals a ON a.id = approval_id WHERE revision_id = ?",
-        asset.revision_id,
-    )
-
-
-def _open(
-    tx: Transaction, caller: Caller, scope: Scope, title: str, target: str, changed: list[tuple[Asset, Item]]
-) -> Sequence[str]:
-    bundle = {"items": [{"id": asset.id, "kind": item.kind, "name": item.name} for asset, item in changed]}
-    summary = blobs.prepare(tx.folder, jsontext.encode(bundle))
-    task = tasks.create(tx, caller, scope.id, EVERYONE, Flow.CHANGE_SET, title, Phase.WAITING_REVIEW, summary)
-    approval_id = approvals.request(tx, task, ACTION, target, LIFE)
-    for position, (asset, item) in enumerate(changed):
-        _supersede_requests_for(tx, asset, approval_id)
-        revision = draft(tx, caller, asset, item)
-        kinds.by_name()[item.kind].check(tx, asset, revision)
-        tx.insert("approval_items", approval_id=approval_id, position=position, revision_id=revision.id)
-    audit.record(tx, caller, scope.id, "change.propose", title, task.id, approvalId=approval_id)
-    return task.id, approval_id
-
-
-def _supersede_requests_for(tx: Transaction, asset: Asset, superseder_id: str) -> None:
-    for older in tx.records(
-        Approval,
-        "SELECT a.* FROM revisions r JOIN approval_items ON revision_id = r.id JOIN approvals a ON a.id = approval_id "
-        "WHERE asset_id = ? AND status = 'pending'",
-        asset.id,
-    ):
-        tx.run("UPDATE approvals SET status = 'superseded' WHERE id = ?", older.id)
-        drop_items(tx, older, "superseded")
-        task = tasks.get(tx, older.task_id)
-        tasks.announce(tx, task, "approval.superseded", approvalId=older.id, supersededBy=superseder_id)
-        tasks.move(tx, task, Phase.CANCELLED, reason="superseded")
+EXPIRY = Chore(_next_expiry, _expire)

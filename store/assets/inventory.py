@@ -1,7 +1,7 @@
 """Listing assets, and switching approved ones off and on."""
 
 from store import audit, outbox, shapes
-from store.assets import kinds, records
+from store.assets import changes, kinds, records
 from store.assets.records import Asset, Revision
 from store.database import Reader, Transaction
 from store.errors import Code, HubError, not_found
@@ -15,7 +15,7 @@ from store.jsontext import JsonObject
 
 def readable(db: Reader, caller: Caller, asset_id: str) -> Asset:
     asset = db.record(Asset, "SELECT * FROM assets WHERE id = ?", asset_id)
-    if asset is None or not caller.may(Action.READ, asset.scope_id):
+    if asset is None or not caller.may(Action.READ, asset.scope_id) or not kinds.of(asset).listed:
         raise not_found("such asset")
     return asset
 
@@ -30,6 +30,7 @@ def listed(db: Reader, caller: Caller, scope_name: str | None, kind: str | None)
             scope.id,
             kind,
         )
+        if kinds.of(asset).listed
     ]
 
 
@@ -70,15 +71,38 @@ def revision_view(db: Reader, revision: Revision) -> JsonObject:
 
 
 def switch(tx: Transaction, caller: Caller, asset_id: str, running: bool) -> JsonObject:
+    """Activate or disable an asset. Disabling a guard only asks for a decision."""
     asset = readable(tx, caller, asset_id)
-    caller.require(Action.MANAGE, asset.scope_id)
+    kind = kinds.of(asset)
+    _require_control(caller, asset, running)
     if asset.revision_id is None:
         raise HubError(Code.SOURCE_NOT_APPROVED, f"No revision of {asset.name} has been approved.")
-    state = "running" if running else "disabled"
-    if asset.state != state:
-        tx.run("UPDATE assets SET state = ? WHERE id = ?", state, asset.id)
-        if not running:
-            kinds.by_name()[asset.kind].stop(tx, asset)
-        audit.record(tx, caller, asset.scope_id, "asset.activate" if running else "asset.disable", asset.name)
-        outbox.append(tx, f"asset.{state}", asset.scope_id, EVERYONE, assetId=asset.id)
+    if kind.guard and not running and asset.state == "running":
+        change = asset, records.revision(tx, asset.revision_id)
+        return changes.request(tx, caller, f"Disable {asset.kind} {asset.name}", [change], changes.DISABLE)
+    set_state(tx, caller, asset, "running" if running else "disabled")
     return view(tx, records.asset(tx, asset.id))
+
+
+def set_state(tx: Transaction, actor: Caller | None, asset: Asset, state: str) -> None:
+    if asset.state == state:
+        return
+    kind, running = kinds.of(asset), state == "running"
+    tx.run("UPDATE assets SET state = ? WHERE id = ?", state, asset.id)
+    (kind.start if running else kind.stop)(tx, asset)
+    action = "asset.activate" if running else "asset.disable"
+    audit.record(tx, actor, asset.scope_id, action, asset.name, kind=asset.kind)
+    outbox.append(tx, f"asset.{state}", asset.scope_id, EVERYONE, assetId=asset.id)
+
+
+def _require_control(caller: Caller, asset: Asset, running: bool) -> None:
+    runs_as_owner = kinds.of(asset).needs_activation
+    if runs_as_owner and caller.id == asset.owner_id:
+        caller.require(Action.MANAGE_OWN)
+        caller.require(Action.RUN if running else Action.READ, asset.scope_id)
+    elif runs_as_owner and running:
+        raise HubError(
+            Code.FORBIDDEN_ACTION, f"{asset.name} runs as its owner, so only they can activate it."
+        )
+    else:
+        caller.require(Action.MANAGE, asset.scope_id)

@@ -86,3 +86,12 @@ def administrators(db: Reader, scope_id: str) -> list[str]:
     return db.values(
         "SELECT principal_id FROM grants WHERE scope_id = ? AND role = 'administrator'", scope_id
     )
+
+
+def present_administrators(db: Reader, scope_id: str) -> list[str]:
+    """Those who could sign in now."""
+    return db.values(
+        "SELECT id FROM grants JOIN principals ON id = principal_id "
+        "WHERE scope_id = ? AND role = 'administrator' AND suspended_at IS NULL AND password_hash IS NOT NULL",
+        scope_id,
+    )

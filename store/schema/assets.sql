@@ -33,7 +33,7 @@ CREATE TABLE approvals (
     action TEXT NOT NULL,
     target_identity TEXT NOT NULL,
     action_digest TEXT NOT NULL,
-    status TEXT NOT NULL CHECK (status IN ('pending', 'approved', 'declined', 'superseded', 'expired')),
+    status TEXT NOT NULL CHECK (status IN ('pending', 'approved', 'declined', 'superseded', 'expired', 'withdrawn')),
     created_at INTEGER NOT NULL,
     expires_at INTEGER NOT NULL,
     decider_id TEXT REFERENCES principals,

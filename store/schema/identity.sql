@@ -9,6 +9,7 @@ CREATE TABLE scopes (
     tenant_id TEXT NOT NULL REFERENCES tenants,
     name TEXT NOT NULL COLLATE NOCASE,
     root INTEGER NOT NULL,
+    policy BLOB NOT NULL DEFAULT x'7b7d', -- JSON; at first {}
     created_at INTEGER NOT NULL,
     UNIQUE (tenant_id, name)
 ) STRICT, WITHOUT ROWID;
