@@ -15,7 +15,7 @@ Import, on the server (in a thread: it hashes and parses)::
     batch = recognise.receive(body["harness"], body["files"], scope=scope_name)
     for item in batch.items:    # kind, name, manifest, files, warnings
         item.draft              # a hook or provider: keep it out of the change set
-        item.digest             # equal for the same content, so reuse the revision
+        item.digest             # the store's SHA for it, if `files` keep their order
     batch.warnings
 
 Export, on either side::

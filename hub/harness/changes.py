@@ -9,6 +9,7 @@ from hub.harness.blocks import block_digest, hand_written, read_blocks, write_bl
 from hub.harness.folder import Folder
 from hub.harness.items import File, invalid
 from hub.harness.lockfile import Installed, Stamp
+from hub.harness.paths import join
 from hub.harness.placement import Placement
 from store.errors import HubError
 
@@ -60,37 +61,46 @@ class Changes:
     def _files(
         self, asset_id: str, past: list[Installed], placement: Placement
     ) -> tuple[dict[str, File | None], dict[str, Stamp]]:
-        written: defaultdict[str, set[Stamp]] = defaultdict(set)
-        for installed in past:
-            for path, stamp in installed.files.items():
-                written[self.folder.resolve(path)].add(stamp)
-        found = {real: file for real in written if (file := self._read_owned(real, written[real]))}
+        found = self._read_owned(past, placement)
         changes: dict[str, File | None] = dict.fromkeys(found)
         stamps: dict[str, Stamp] = {}
         for copy in placement.copies:
-            reals = [self.folder.resolve(file.path) for file in copy]
-            foreign = {real: self._read_foreign(asset_id, real, found) for real in reals if real not in found}
-            if all(
-                foreign.get(real) == evolve(file, path=real) for real, file in zip(reals, copy, strict=True)
-            ):
+            # Reversed, so that the entry shows last and a harness never loads half a skill.
+            wanted = {
+                file.path: file for file in (evolve(own, path=self._locate(own.path)) for own in copy[::-1])
+            }
+            foreign = {
+                real: self._read_foreign(asset_id, real, found) for real in wanted if real not in found
+            }
+            if foreign == wanted:
                 continue  # the author's own original
             if taken := next((real for real, file in foreign.items() if file), None):
                 raise invalid(f"{taken} was not written by the hub. Move it away, or leave this one out.")
-            for real, file in reversed(list(zip(reals, copy, strict=True))):  # the entry shows last
-                stamps[file.path] = Stamp.of(file)
-                changes[real] = file
-        unchanged = {
-            real
-            for real, file in changes.items()
-            if file and real in found and Stamp.of(file) == Stamp.of(found[real])
-        }
-        return {real: file for real, file in changes.items() if real not in unchanged}, stamps
+            stamps |= {file.path: Stamp.of(file) for file in copy}
+            changes |= wanted
+        return {real: file for real, file in changes.items() if file != found.get(real)}, stamps
 
-    def _read_owned(self, real: str, stamps: set[Stamp]) -> File | None:
-        file = self.folder.read(real) if self.folder.is_file(real) else None
-        if file and not self.force and all(stamp.sha256 != file.sha256 for stamp in stamps):
-            raise invalid(f"{real} {_EDITED}")
-        return file
+    def _locate(self, path: str) -> str:
+        """The hub writes no links, so a file that is one is someone's own, and so is its target."""
+        above, _, name = path.rpartition("/")
+        if (real := self.folder.resolve(path)) != join(self.folder.resolve(above), name):
+            raise invalid(f"{path} is a link, which the hub did not write. Move it away.")
+        return real
+
+    def _read_owned(self, past: list[Installed], placement: Placement) -> dict[str, File]:
+        """The asset's files on disk. An edit is in the way, unless it has since become the approved text."""
+        known: defaultdict[str, set[str]] = defaultdict(set)
+        for installed in past:
+            for path, stamp in installed.files.items():
+                known[self._locate(path)].add(stamp.sha256)
+        coming = {self._locate(file.path): file.data for copy in placement.copies for file in copy}
+        found = {
+            real: file for real in known if self.folder.is_file(real) and (file := self.folder.read(real))
+        }
+        for real, file in found.items():
+            if not (self.force or file.sha256 in known[real] or file.data == coming.get(real)):
+                raise invalid(f"{real} {_EDITED}")
+        return found
 
     def _read_foreign(self, asset_id: str, real: str, owned: Mapping[str, File]) -> File | None:
         owner_id, owner = self.owners.get(real, (asset_id, ""))

@@ -84,8 +84,13 @@ class Item:
 
     @property
     def digest(self) -> str:
-        files = sorted((file.path, file.sha256, file.executable) for file in self.files)
-        return digest({"manifest": self.manifest, "files": files})
+        """The SHA-256 that the store gives this content, worked out without loading the store."""
+        files = [
+            {"path": file.path, "sha256": file.sha256, "size": len(file.data)}
+            | ({"executable": True} if file.executable else {})
+            for file in self.files
+        ]
+        return digest({"kind": self.kind, "name": self.name, "manifest": self.manifest, "files": files})
 
 
 @frozen

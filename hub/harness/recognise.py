@@ -87,7 +87,7 @@ def receive(harness: str, entries: Json, *, scope: str = "", limits: Limits = DE
     limits.check(len(entries), 0)
     files = {file.path: file for file in decode_files(entries)}
     limits.check(len(files), sum(len(file.data) for file in files.values()))
-    batch = recognise(adapter, files, files.__getitem__)
+    batch = recognise(adapter, files, files.__getitem__, scope)
     if batch.problems:
         details = batch.plan()["problems"]
         raise invalid(" ".join(map(str, batch.problems[:5]))).with_details(problems=details)
@@ -96,17 +96,15 @@ def receive(harness: str, entries: Json, *, scope: str = "", limits: Limits = DE
         refuse_secret_file(files[path])
     if not batch.items:
         raise invalid("These files hold no skill, agent, command, instruction, hook or MCP server.")
-    items = [
-        evolve(item, manifest=item.manifest | {"scope": scope}) if item.kind is Kind.INSTRUCTION else item
-        for item in batch.items
-    ]
     ignored = [f"{path}: It adds nothing to any item, and was not stored." for path in unused]
-    return evolve(batch, items=tuple(items), notices=(*batch.notices, *ignored))
+    return evolve(batch, notices=(*batch.notices, *ignored))
 
 
-def recognise(harness: Adapter, paths: Collection[str], read: Callable[[str], File]) -> Batch:
+def recognise(
+    harness: Adapter, paths: Collection[str], read: Callable[[str], File], scope: str = ""
+) -> Batch:
     """`read` is asked only for files that belong to an item, and refuses one by raising HubError."""
-    reader = _Reader(paths, read)
+    reader = _Reader(paths, read, scope)
     candidates = find_candidates(paths, harness)
     # A plugin's manifest names its members, so it is read before them.
     for candidate in sorted(candidates, key=lambda candidate: not _is_manifest(candidate)):
@@ -135,6 +133,7 @@ class _Bundle:
 class _Reader:
     paths: Collection[str]
     read: Callable[[str], File]
+    scope: str
     items: dict[tuple[Kind, str], Item] = Factory(dict)
     origins: dict[tuple[Kind, str], str] = Factory(dict)
     instructions: set[tuple[str, bytes]] = Factory(set)
@@ -156,9 +155,10 @@ class _Reader:
                 return
             self.instructions.add(said)
         own = [evolve(file, path=candidate.relative(file.path)) for file in files]
-        if self._add(
-            _BUILDERS[candidate.kind](candidate, own, self._plugin_name(candidate.plugin)), candidate
-        ):
+        item = _BUILDERS[candidate.kind](candidate, own, self._plugin_name(candidate.plugin))
+        if "scope" in item.manifest:
+            item = evolve(item, manifest=item.manifest | {"scope": self.scope})
+        if self._add(item, candidate):
             self.files |= {file.path: file for file in files}
 
     def bundle_plugins(self) -> None:

@@ -29,6 +29,7 @@ FOR_OTHERS = {
     ".pi/prompts/pick.md": "PICKED <$2> after <$1>\n",
     "AGENTS.md": "TEAM-RULE\n",
 }
+EVERYTHING = ("Use when: tests fail", "SKILL-BODY", "AGENT-PURPOSE", "<second> after <first>", "TEAM-RULE")
 
 
 def deliver(lab, harness, files, **options):
@@ -49,14 +50,7 @@ def test_claude_code_loads_a_skill_an_agent_and_a_command(tmp_path):
         deliver(lab, "claude-code", FOR_OTHERS)
         delegate = call("Agent", subagent_type="checker", description="check", prompt="Check.")
         run = lab.ask("/pick first second", script=[call("Skill", skill="triage"), delegate])
-    for text in (
-        "Use when: tests fail",
-        "SKILL-BODY",
-        "AGENT-PURPOSE",
-        "PICKED <second> after <first>",
-        "TEAM-RULE",
-    ):
-        assert text in run.seen
+    assert [text for text in EVERYTHING if text not in run.seen] == []
     assert run.tools(agent_turn(run)) == {"Read", "Grep"}
 
 
@@ -74,14 +68,7 @@ def test_opencode_loads_a_skill_an_agent_and_a_command(tmp_path):
         deliver(lab, "opencode", FOR_CLAUDE_CODE)
         delegate = call("task", subagent_type="checker", description="check", prompt="Check.")
         run = lab.ask("--command", "pick", "first", "second", script=[call("skill", name="triage"), delegate])
-    for text in (
-        "Use when: tests fail",
-        "SKILL-BODY",
-        "AGENT-PURPOSE",
-        "PICKED <second> after <first>",
-        "TEAM-RULE",
-    ):
-        assert text in run.seen
+    assert [text for text in EVERYTHING if text not in run.seen] == []
     assert run.tools(agent_turn(run)) == {"read", "grep"}
 
 

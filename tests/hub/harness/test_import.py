@@ -204,6 +204,13 @@ def test_an_instruction_under_several_names_is_one_item(tmp_path):
     assert names(scan(tmp_path)) == {"instruction claude"}
 
 
+def test_an_instruction_gets_its_scope_before_its_bundle_pins_it():
+    files = upload({".claude-plugin/plugin.json": '{"name": "kit"}', "CLAUDE.md": "Rule"})
+    instruction, bundle = receive("claude-code", files, scope="main").items
+    assert instruction.manifest["scope"] == "main"
+    assert bundle.manifest["items"][0]["digest"] == instruction.digest
+
+
 def test_the_same_name_in_two_plugins_keeps_its_namespace_and_is_reported(tmp_path):
     batch = scan(
         write(tmp_path, plugin("p", {"commands/git/go.md": "P"}) | plugin("q", {"commands/git/go.md": "Q"}))

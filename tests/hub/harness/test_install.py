@@ -12,6 +12,7 @@ from hub.harness.install import check, install, uninstall
 from hub.harness.items import File
 from hub.harness.lockfile import LOCK_FILE, read_lock
 from hub.harness.scan import scan
+from store.assets import records
 from store.errors import HubError
 from tests.hub.harness.folders import approved, contents, skill, write
 
@@ -76,6 +77,34 @@ def test_drift_is_found_and_an_edit_is_kept_unless_forced(tmp_path, revisions):
     assert contents(tmp_path) == edited
     assert install(tmp_path, revisions(FIRST), force=True).updated == ["a"]
     assert check(tmp_path) == []
+
+
+def test_an_edit_that_was_imported_and_approved_is_no_longer_drift(tmp_path, revisions):
+    install(tmp_path, revisions(FIRST), ["claude-code"])
+    write(tmp_path, {ENTRY: skill("a", body="Better")})
+    assert install(tmp_path, approved(tmp_path, 2)).updated == ["a"]
+    assert check(tmp_path) == []
+
+
+def test_a_link_put_in_place_of_an_installed_file_keeps_its_target(tmp_path, revisions):
+    install(write(tmp_path, {"mine.md": skill("a")}), revisions(FIRST), ["claude-code"])
+    (tmp_path / ENTRY).unlink()
+    (tmp_path / ENTRY).symlink_to(tmp_path / "mine.md")
+    assert "is a link" in uninstall(tmp_path, ["skill:a"], force=True).clashes[0]
+    assert (tmp_path / "mine.md").exists()
+
+
+def test_the_lock_holds_the_sha_that_the_store_gives_the_revision(tmp_path, revisions):
+    (revision,) = revisions(FIRST)
+    item = revision.item
+    files = tuple(
+        records.File(file.path, file.sha256, len(file.data), file.executable) for file in item.files
+    )
+    install(tmp_path, [revision], ["pi"])
+    assert (
+        read_lock(tmp_path)["skill:a"].sha256
+        == records.Item(item.kind, item.name, item.manifest, files).sha256
+    )
 
 
 def test_hand_written_files_are_never_touched(tmp_path, revisions):
