@@ -1,15 +1,25 @@
 """Content-addressed bytes: small ones in the database, large ones as files named by their SHA-256."""
 
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from attrs import field, frozen
 
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.folder import DataFolder, sync_folder, write_durably
+from store.ids import HOUR
 from store.jsontext import sha256
+from store.signals import Chore
 
 INLINE_BYTES = 64 * 1024
+PIECE_BYTES = 256 * 1024
+SWEEP_AFTER = HOUR  # far longer than a file waits between `prepare` and `hold`
 
 
 @frozen
@@ -24,19 +34,59 @@ def prepare(folder: DataFolder, data: bytes) -> Blob:
     digest = sha256(data)
     if len(data) <= INLINE_BYTES:
         return Blob(digest, len(data), data)
-    path = path_of(folder, digest)
-    try:
-        path.parent.mkdir(exist_ok=True)
-        sync_folder(folder.blobs)
-        write_durably(path, data)
-    except OSError as error:
-        message = f"The hub cannot write to its data folder ({error.strerror}). Tell its operator."
-        raise HubError(Code.STORE_UNAVAILABLE, message) from None
+    with _writing():
+        write_durably(_place_for(folder, digest), data)
     return Blob(digest, len(data), None)
+
+
+class Spool:
+    """`prepare` for bytes that arrive in chunks, none of which is kept in memory."""
+
+    def __init__(self, folder: DataFolder, file: IO[bytes]) -> None:
+        self._folder = folder
+        self._file = file
+        self._hash = hashlib.sha256()
+        self.size = 0
+
+    @property
+    def sha256(self) -> str:
+        return self._hash.hexdigest()
+
+    def write(self, chunk: bytes) -> None:
+        self._file.write(chunk)
+        self._hash.update(chunk)
+        self.size += len(chunk)
+
+    def finish(self) -> Blob:
+        """Beyond INLINE_BYTES this blocks on the disk."""
+        self._file.seek(0)
+        if self.size <= INLINE_BYTES:
+            return Blob(self.sha256, self.size, self._file.read())
+        self._file.flush()
+        os.fsync(self._file.fileno())
+        path = Path(self._file.name).replace(_place_for(self._folder, self.sha256))
+        sync_folder(path.parent)
+        return Blob(self.sha256, self.size, None)
+
+
+@contextmanager
+def spooling(folder: DataFolder) -> Iterator[Spool]:
+    """What has not been finished when the block ends leaves nothing behind."""
+    incoming = folder.blobs / "incoming"
+    with _writing():
+        incoming.mkdir(exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=incoming, delete=False) as file:
+            try:
+                yield Spool(folder, file)
+            finally:
+                Path(file.name).unlink(missing_ok=True)
 
 
 def hold(tx: Transaction, blob: Blob) -> None:
     """Count one more record that refers to these bytes."""
+    # The sweep also runs in the writer, so a file that is here now stays.
+    if blob.inline is None and not path_of(tx.folder, blob.sha256).exists():
+        raise HubError(Code.STORE_UNAVAILABLE, "The bytes were gone before they could be recorded. Send them again.")
     tx.run(
         "INSERT INTO blobs (sha256, size, inline) VALUES (?, ?, ?) "
         "ON CONFLICT (sha256) DO UPDATE SET holders = holders + 1, inline = excluded.inline",
@@ -44,6 +94,11 @@ def hold(tx: Transaction, blob: Blob) -> None:
         blob.size,
         blob.inline,
     )
+
+
+def mend(tx: Transaction, blob: Blob) -> None:
+    """Bytes that came again replace a damaged copy. `prepare` has already done so for a file."""
+    tx.run("UPDATE blobs SET inline = ?1 WHERE sha256 = ?2 AND inline IS NOT ?1", blob.inline, blob.sha256)
 
 
 def find(db: Reader, digest: str) -> Blob:
@@ -64,6 +119,35 @@ def read(folder: DataFolder, blob: Blob) -> bytes:
     return data
 
 
+@frozen
+class Checked:
+    """A file that has matched its SHA, to be read a piece at a time."""
+
+    sha256: str
+    path: Path
+    pieces: tuple[str, ...]  # the SHA of each, so that damage since the check is noticed too
+
+    def piece(self, number: int) -> bytes:
+        with _reading(self.path) as file:
+            file.seek(number * PIECE_BYTES)
+            data = file.read(PIECE_BYTES)
+        if sha256(data) != self.pieces[number]:
+            raise damaged(self.sha256)
+        return data
+
+
+def check(folder: DataFolder, digest: str) -> Checked:
+    """Read a blob's file through, without holding it in memory. This blocks on the disk."""
+    path, whole, pieces = path_of(folder, digest), hashlib.sha256(), []
+    with _reading(path) as file:
+        while data := file.read(PIECE_BYTES):
+            whole.update(data)
+            pieces.append(sha256(data))
+    if whole.hexdigest() != digest:
+        raise damaged(digest)
+    return Checked(digest, path, tuple(pieces))
+
+
 def path_of(folder: DataFolder, digest: str) -> Path:
     return folder.blobs / digest[:2] / digest
 
@@ -71,3 +155,46 @@ def path_of(folder: DataFolder, digest: str) -> Path:
 def damaged(digest: str) -> HubError:
     message = "The stored bytes are missing or do not match their SHA-256. Ask the operator to restore them."
     return HubError(Code.SOURCE_HASH_MISMATCH, message, sha256=digest)
+
+
+def _place_for(folder: DataFolder, digest: str) -> Path:
+    path = path_of(folder, digest)
+    path.parent.mkdir(exist_ok=True)
+    sync_folder(folder.blobs)
+    return path
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with path.open("rb") as file:
+            yield file
+    except OSError:
+        raise damaged(path.name) from None
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"The hub cannot write to its data folder ({error.strerror}). Tell its operator."
+        raise HubError(Code.STORE_UNAVAILABLE, message) from None
+
+
+def _sweep(tx: Transaction) -> None:
+    """Delete the old files of one subfolder that no record names: refused, partial, or left by a crash."""
+    last = tx.value("SELECT last_folder FROM blob_sweep")
+    with os.scandir(tx.folder.blobs) as entries:
+        name = min((e.name for e in entries if e.name > last and e.is_dir(follow_symlinks=False)), default="")
+    tx.run("UPDATE blob_sweep SET last_folder = ?, due_at = ?", name, tx.now if name else tx.now + SWEEP_AFTER)
+    if not name:
+        return
+    held = set(tx.values("SELECT sha256 FROM blobs WHERE sha256 BETWEEN ?1 AND ?1 || 'g'", name))
+    for path in (tx.folder.blobs / name).iterdir():
+        with suppress(OSError):  # such as a partial file that has just been given its name
+            if path.name not in held and path.lstat().st_mtime * 1000 < tx.now - SWEEP_AFTER:
+                path.unlink()
+
+
+SWEEPING = Chore(lambda db: db.value("SELECT due_at FROM blob_sweep"), _sweep)

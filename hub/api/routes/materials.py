@@ -1,7 +1,46 @@
+from attrs import frozen
+from quart import request as http
+
+from hub import web
 from hub.api.routes import Route
-from hub.operations import evidence
+from hub.operations import evidence, materials, originals
+from hub.operations.context import Context, invoke
+from hub.operations.originals import StreamedUpload
+from hub.settings import Settings
+from store import shapes
+from store.errors import Code, HubError
+from store.jsontext import JsonObject
+from store.materials.records import MaterialName
+
+
+@frozen(kw_only=True)
+class UploadQuery(StreamedUpload):
+    name: MaterialName = ""
+
+
+def _inline_limit(settings: Settings) -> int:
+    """An original in base64, and an ordinary body around it."""
+    return settings.max_original_bytes * 4 // 3 + settings.max_body_bytes
+
+
+async def upload(context: Context, query: UploadQuery) -> JsonObject:
+    """With a `name` in the query the body is the original itself; without, it is a JSON request."""
+    if query.name:
+        return await originals.stream_original(context, query, http.body, http.content_length)
+    hub = context.hub
+    text = await web.read_body(hub, http.body, http.content_length, _inline_limit(hub.settings))
+    body = await web.parse_body(hub, text) if text.lstrip().startswith(b"{") else None
+    if body is None:
+        raise HubError(Code.INVALID_PAYLOAD, "Name the original, as in /v1/originals?name=notes.md.")
+    reply: JsonObject = await invoke(originals.upload_original, context, shapes.dump(query) | body)
+    return reply
+
 
 ROUTES = [
+    Route("POST", "/v1/originals", upload, max_body=None),
+    Route("POST", "/v1/originals/{id}/propose", originals.propose_original),
+    Route("GET", "/v1/materials/{id}", materials.show_material),
+    Route("GET", "/v1/materials/{id}/content", materials.material_content),
     Route("GET", "/v1/evidence/{id}", evidence.show_evidence),
     Route("GET", "/v1/evidence/{id}/content", evidence.evidence_content),
 ]

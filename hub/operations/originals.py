@@ -1,0 +1,124 @@
+"""Uploading an original, and asking for its approval."""
+
+import binascii
+import mimetypes
+from collections.abc import AsyncIterator
+from functools import cache
+
+import trio
+from attrs import evolve, frozen
+
+from actors import bodies
+from hub import web
+from hub.operations.context import ById, Context
+from store import blobs, jsontext
+from store.blobs import Blob
+from store.errors import Code, HubError
+from store.identity.roles import Action
+from store.jsontext import JsonObject
+from store.materials import originals
+from store.materials.records import Content, MaterialName, MediaType, Sha256
+from store.receipts import Attempt
+from store.shapes import Key, Name
+
+
+@frozen(kw_only=True)
+class Upload:
+    name: MaterialName
+    media_type: MediaType | None = None
+    sha256: Sha256 | None = None  # what the sender expects of the bytes
+    private: bool = False
+    scope: Name | None = None
+
+
+@frozen(kw_only=True)
+class InlineUpload(Upload):
+    """The bytes are in the request, as one of `text` and `base64`."""
+
+    text: str | None = None
+    base64: str | None = None
+
+
+@frozen(kw_only=True)
+class StreamedUpload(Upload):
+    idempotency_key: Key | None = None
+
+
+async def upload_original(context: Context, request: InlineUpload) -> JsonObject:
+    context.caller.scope(request.scope, Action.RUN)
+    return await _record(context, request, await inline_blob(context, request))
+
+
+async def stream_original(
+    context: Context, request: StreamedUpload, chunks: AsyncIterator[bytes], declared: int | None
+) -> JsonObject:
+    """The bytes are part of what the idempotency key stands for, so a replay is known only at their end."""
+    scope, settings = context.caller.scope(request.scope, Action.RUN), context.hub.settings
+    if (declared or 0) > settings.max_original_bytes:
+        raise web.too_large(settings.max_original_bytes)
+    with blobs.spooling(context.db.folder) as spool:
+        with trio.move_on_after(settings.body_seconds) as waiting:
+            # Quart buffers without bound whatever arrives while a handler waits. So each chunk goes to the
+            # page cache before the loop reads another, and only the sync goes to a thread.
+            async for chunk in chunks:
+                if spool.size + len(chunk) > settings.max_original_bytes:
+                    raise web.too_large(settings.max_original_bytes)
+                spool.write(chunk)
+        if waiting.cancelled_caught:
+            raise HubError(Code.INVALID_PAYLOAD, f"The upload took over {settings.body_seconds:g} s. Send it again.")
+        _require_expected(request, spool.sha256)
+        blob = await bodies.work_on(spool.size, spool.finish)
+    if key := request.idempotency_key:
+        digest = jsontext.digest([request.name, request.media_type, request.private, blob.sha256])
+        attempt = Attempt(context.caller.id, scope.name.lower(), "originals.stream_original", key, digest)
+        context = evolve(context, attempt=attempt)
+    return await _record(context, request, blob)
+
+
+async def propose_original(context: Context, request: ById) -> JsonObject:
+    return await context.write(originals.propose, request.id)
+
+
+async def inline_blob(context: Context, request: InlineUpload) -> Blob:
+    def prepare() -> Blob:
+        data = _decoded(request)
+        if len(data) > (limit := context.hub.settings.max_original_bytes):
+            raise web.too_large(limit)
+        _require_expected(request, jsontext.sha256(data))
+        return blobs.prepare(context.db.folder, data)
+
+    return await bodies.work_on(3 * len(request.text or request.base64 or ""), prepare)
+
+
+def content_of(request: Upload, blob: Blob) -> Content:
+    guessed, compression = _media_types().guess_type(f"./{request.name}")
+    return Content(request.name, blob, request.media_type or (not compression and guessed) or "application/octet-stream")
+
+
+async def _record(context: Context, request: Upload, blob: Blob) -> JsonObject:
+    return await context.write(originals.upload, request.scope, content_of(request, blob), request.private)
+
+
+def _decoded(request: InlineUpload) -> bytes:
+    if request.text is not None and request.base64 is None:
+        return request.text.encode()
+    if request.base64 is None or request.text is not None:
+        raise HubError(Code.INVALID_PAYLOAD, "Give the bytes as either text or base64.")
+    try:
+        return binascii.a2b_base64(request.base64.encode().translate(None, b"\r\n"), strict_mode=True)
+    except binascii.Error as error:
+        raise HubError(Code.INVALID_PAYLOAD, f"base64 cannot be decoded: {error}.") from None
+
+
+def _require_expected(request: Upload, sha256: str) -> None:
+    if request.sha256 not in (None, sha256):
+        message = "The bytes that arrived do not have the SHA-256 that you gave. Nothing was stored."
+        raise HubError(Code.SOURCE_HASH_MISMATCH, message, expected=request.sha256, received=sha256)
+
+
+@cache
+def _media_types() -> mimetypes.MimeTypes:
+    """Python's own table, so that the answer is the same on every host."""
+    table = mimetypes.MimeTypes()
+    table.add_type("text/markdown", ".md")
+    return table
