@@ -86,7 +86,9 @@ def hold(tx: Transaction, blob: Blob) -> None:
     """Count one more record that refers to these bytes."""
     # The sweep also runs in the writer, so a file that is here now stays.
     if blob.inline is None and not path_of(tx.folder, blob.sha256).exists():
-        raise HubError(Code.STORE_UNAVAILABLE, "The bytes were gone before they could be recorded. Send them again.")
+        raise HubError(
+            Code.STORE_UNAVAILABLE, "The bytes were gone before they could be recorded. Send them again."
+        )
     tx.run(
         "INSERT INTO blobs (sha256, size, inline) VALUES (?, ?, ?) "
         "ON CONFLICT (sha256) DO UPDATE SET holders = holders + 1, inline = excluded.inline",
@@ -187,7 +189,9 @@ def _sweep(tx: Transaction) -> None:
     last = tx.value("SELECT last_folder FROM blob_sweep")
     with os.scandir(tx.folder.blobs) as entries:
         name = min((e.name for e in entries if e.name > last and e.is_dir(follow_symlinks=False)), default="")
-    tx.run("UPDATE blob_sweep SET last_folder = ?, due_at = ?", name, tx.now if name else tx.now + SWEEP_AFTER)
+    tx.run(
+        "UPDATE blob_sweep SET last_folder = ?, due_at = ?", name, tx.now if name else tx.now + SWEEP_AFTER
+    )
     if not name:
         return
     held = set(tx.values("SELECT sha256 FROM blobs WHERE sha256 BETWEEN ?1 AND ?1 || 'g'", name))

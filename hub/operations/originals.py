@@ -65,7 +65,9 @@ async def stream_original(
                     raise web.too_large(settings.max_original_bytes)
                 spool.write(chunk)
         if waiting.cancelled_caught:
-            raise HubError(Code.INVALID_PAYLOAD, f"The upload took over {settings.body_seconds:g} s. Send it again.")
+            raise HubError(
+                Code.INVALID_PAYLOAD, f"The upload took over {settings.body_seconds:g} s. Send it again."
+            )
         _require_expected(request, spool.sha256)
         blob = await bodies.work_on(spool.size, spool.finish)
     if key := request.idempotency_key:
@@ -92,7 +94,9 @@ async def inline_blob(context: Context, request: InlineUpload) -> Blob:
 
 def content_of(request: Upload, blob: Blob) -> Content:
     guessed, compression = _media_types().guess_type(f"./{request.name}")
-    return Content(request.name, blob, request.media_type or (not compression and guessed) or "application/octet-stream")
+    return Content(
+        request.name, blob, request.media_type or (not compression and guessed) or "application/octet-stream"
+    )
 
 
 async def _record(context: Context, request: Upload, blob: Blob) -> JsonObject:

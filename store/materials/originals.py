@@ -17,7 +17,9 @@ from store.materials.records import Content, Custody, Material, Sort
 UPLOADED = ""  # as a source's provider
 
 
-def upload(tx: Transaction, caller: Caller, scope_name: str | None, content: Content, private: bool) -> JsonObject:
+def upload(
+    tx: Transaction, caller: Caller, scope_name: str | None, content: Content, private: bool
+) -> JsonObject:
     scope = caller.scope(scope_name, Action.RUN)
     original, changed = observe(tx, records.custody_of(caller, scope, private), UPLOADED, content)
     if changed:
@@ -55,7 +57,9 @@ def observe(tx: Transaction, custody: Custody, provider_id: str, content: Conten
 
 def _revision(tx: Transaction, source_id: str, custody: Custody, content: Content) -> Material:
     sha256 = content.blob.sha256
-    known = tx.value("SELECT record_id FROM source_revisions WHERE source_id = ? AND sha256 = ?", source_id, sha256)
+    known = tx.value(
+        "SELECT record_id FROM source_revisions WHERE source_id = ? AND sha256 = ?", source_id, sha256
+    )
     if known:
         blobs.mend(tx, content.blob)
         return records.get(tx, known)
@@ -75,7 +79,9 @@ def propose(tx: Transaction, caller: Caller, original_id: str) -> JsonObject:
         message = "Reviewers cannot read a private original. Upload it for the whole scope, and propose that."
         raise HubError(Code.STATE_CONFLICT, message)
     file = File(original.name, original.sha256, original.size)
-    item = Item(Sort.ORIGINAL.value, original.name, {"originalId": original.id}, (file,), (original.blob(tx),))
+    item = Item(
+        Sort.ORIGINAL.value, original.name, {"originalId": original.id}, (file,), (original.blob(tx),)
+    )
     return changes.propose(tx, caller, scopes.get(tx, original.scope_id), f"Original {original.name}", [item])
 
 

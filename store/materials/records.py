@@ -198,7 +198,14 @@ def _of_evidence(db: Reader, evidence_id: str, sha256: str | None) -> Material |
     restricted = pinned.provider(db, columns.pop("revision_id")).private and row["reader_id"] != EVERYONE
     name = columns.pop("tool")
     return Material(
-        evidence_id, evidence_id, Sort.EVIDENCE, restricted=restricted, name=name, media_type=JSON, facts=b"{}", **columns
+        evidence_id,
+        evidence_id,
+        Sort.EVIDENCE,
+        restricted=restricted,
+        name=name,
+        media_type=JSON,
+        facts=b"{}",
+        **columns,
     )
 
 
