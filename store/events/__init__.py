@@ -1,0 +1,1 @@
+"""What readers are shown of the outbox, and for how long."""

@@ -1,0 +1,93 @@
+"""The one shape that an event has in every feed: metadata inline, the body by reference."""
+
+from typing import NamedTuple
+
+from store import blobs, jsontext, outbox
+from store.blobs import Blob
+from store.database import Reader
+from store.errors import Code, HubError, not_found
+from store.identity import scopes
+from store.identity.callers import Caller
+from store.ids import rfc3339
+from store.jsontext import JsonObject
+from store.tasks import records as tasks
+from store.tasks.records import Phase
+
+# Every event has these fields, null where they do not apply. What else its writer stated is under `facts`.
+_FIXED_FACTS = (
+    "status",
+    "code",
+    "reason",
+    "tool",
+    "fence",
+    "ruleVersion",
+    "verdict",
+    "runId",
+    "approvalId",
+    "evidenceId",
+    "supersededBy",
+)
+_PHASE_OF = {f"task.{phase}": phase.value for phase in Phase}
+
+
+class Event(NamedTuple):
+    """A row of `outbox`."""
+
+    seq: int
+    at: int
+    type: str
+    scope_id: str
+    reader_id: str
+    task_id: str | None
+    body_sha256: str | None
+    facts: bytes
+    notifies: bool
+
+
+def project(db: Reader, caller: Caller, event: Event, name: str) -> JsonObject:
+    facts = jsontext.decode(event.facts)
+    fixed = {key: facts.pop(key, None) for key in _FIXED_FACTS}
+    fixed["status"] = fixed["status"] or _PHASE_OF.get(event.type)
+    has_content = event.task_id is not None and caller.reads(event.scope_id, event.reader_id)
+    return {
+        "seq": event.seq,
+        "type": name,
+        "at": rfc3339(event.at),
+        "scope": scopes.get(db, event.scope_id).name,
+        "taskId": event.task_id,
+        **fixed,
+        "facts": facts,
+        "content": _content(db, event, fixed["evidenceId"]) if has_content else None,
+    }
+
+
+def body(db: Reader, caller: Caller, seq: int) -> Blob:
+    """What an event's `content` refers to, for those who may read its task."""
+    event = db.record(Event, "SELECT * FROM outbox WHERE seq = ?", seq)
+    if event is None and seq <= (floor := outbox.window(db).floor):
+        message = "This event has left the window. Read its task, or the evidence that it retained."
+        raise HubError(Code.CURSOR_EXPIRED, message, minCursor=floor)
+    if event is None or event.task_id is None or not caller.reads(event.scope_id, event.reader_id):
+        raise not_found("such event")
+    tasks.readable(db, caller, event.task_id)
+    return blobs.find(db, event.body_sha256) if event.body_sha256 else _facts_as_body(event)
+
+
+def _facts_as_body(event: Event) -> Blob:
+    return Blob(jsontext.sha256(event.facts), len(event.facts), event.facts)
+
+
+def _content(db: Reader, event: Event, evidence_id: str | None) -> JsonObject:
+    if event.body_sha256:
+        sha256, size = (
+            event.body_sha256,
+            db.value("SELECT size FROM blobs WHERE sha256 = ?", event.body_sha256),
+        )
+    else:
+        sha256, size = _facts_as_body(event).sha256, len(event.facts)
+    content = {"sha256": sha256, "size": size, "downloadPath": f"/v1/events/{event.seq}/content"}
+    if evidence_id:
+        retained = db.value("SELECT sha256 FROM evidence WHERE id = ?", evidence_id)
+        path = f"/v1/evidence/{evidence_id}/content"
+        content["retained"] = [{"id": evidence_id, "sha256": retained, "downloadPath": path}]
+    return content
