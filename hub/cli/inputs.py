@@ -29,6 +29,13 @@ def agrees(question: str) -> bool:
     return at_terminal() and click.confirm(output.cell(question), err=True)
 
 
+def require_agreement(question: str) -> None:
+    """End the command unless they do."""
+    if not agrees(question):
+        output.note("Left as it is.")
+        raise click.exceptions.Exit(1)
+
+
 def json_object(source: str) -> JsonObject:
     """An object written inline, in the file `@PATH`, or on stdin for `-`."""
     if source == "-":

@@ -78,9 +78,8 @@ class Session:
         An agent on this machine can run commands with the stored login, so that takes the password again.
         """
         self.require_consent_possible(yes=yes)
-        if not (yes or inputs.agrees(question)):
-            output.note("Left as it is.")
-            raise click.exceptions.Exit(1)
+        if not yes:
+            inputs.require_agreement(question)
         if self.login is None:
             yield self.client
             return

@@ -2,13 +2,11 @@ import stat
 
 import pytest
 
-from tests.cli import Cli
 from tests.hubs import PASSWORD
 
 
 @pytest.fixture
-def cli(hub, tmp_path):
-    cli = Cli(hub, tmp_path)
+def cli(cli):
     cli.env["HUB_TOKEN"] = None
     return cli
 

@@ -1,0 +1,165 @@
+"""Registering upstream servers, and switching them on and off."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hub.cli import inputs, output, progress, review
+from hub.cli.host import with_folder
+from hub.cli.session import Session, with_session
+from hub.client.approvals import Approvals
+from hub.client.providers import Providers
+from hub.client.sessions import Sessions
+from store.errors import Code, HubError
+from store.folder import DataFolder
+from store.jsontext import JsonObject
+
+_FILE = click.Path(exists=True, dir_okay=False, resolve_path=True)
+_FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True)
+
+
+def _variables(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write it as NAME=VALUE.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+@click.command("provider add")
+@click.argument("name")
+@click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
+@click.option("--profile", metavar="NAME", help="A profile that the host's operator has written.")
+@click.option("--url", help="The server's streamable HTTP address.")
+@click.option("--declaration", type=_FILE, help="A JSON file with the rules for its tools.")
+@click.option("--credential-env", metavar="NAME", help="The variable in which the command gets its secret.")
+@click.option("--credential-header", metavar="NAME", help="The secret's header. [default: Authorization]")
+@click.option("--credential-scheme", metavar="WORD", help="The word before the secret, such as Bearer.")
+@click.option("--env", metavar="NAME=VALUE", multiple=True, callback=_variables, help="Not for secrets.")
+@click.option("--cwd", type=_FOLDER, help="Where the command runs.")
+@click.option("--ca", type=_FILE, help="The PEM file that vouches for the server's certificate.")
+@click.option("--shared", is_flag=True, help="One process or session for everyone, not one for each person.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="The longest that a call may take.")
+@click.option("--yes", "-y", is_flag=True, help="Approve it without asking. Scripts also need HUB_TOKEN.")
+@with_folder
+@with_session
+def add(
+    session: Session,
+    name: str,
+    profile: str | None,
+    declaration: str | None,
+    yes: bool,
+    folder: DataFolder,
+    **options: Any,
+) -> None:
+    """Register an MCP server, and offer its approval.
+
+    On the hub's host, --url or a COMMAND writes the profile NAME first. Anywhere else, name a --profile. If the
+    server needs a secret, it is asked for, or read from stdin.
+    """
+    settings = {
+        key: value
+        for key, value in sorted(options.items())
+        if value not in (None, (), {}) and value is not False
+    }
+    if [bool(profile), "url" in settings, "command" in settings].count(True) != 1:
+        raise click.UsageError("Give exactly one of --profile NAME, --url URL and -- COMMAND.")
+    if profile and settings:
+        raise click.UsageError(f"--{next(iter(settings)).replace('_', '-')} belongs in the profile's file.")
+    rules = inputs.json_file(Path(declaration)) if declaration else None
+    providers = Providers(session.client)
+    if yes:
+        session.require_consent_possible(yes=True)
+    with nullcontext() if profile else _new_profile(folder, name, _completed(settings, session.scope)):
+        proposal = _register(providers, name, profile or name, rules)
+    status = _offer_approval(session, proposal["approvalId"], yes)
+    waiting = f"{name} waits for approval. An administrator runs `hub approve {proposal['approvalId']}`."
+    done = f"{name} is approved. See its tools with `hub tools`."
+    session.report(proposal | {"status": status}, done if status == "approved" else waiting)
+
+
+@click.command("provider list")
+@with_session
+def list_providers(session: Session) -> None:
+    """List the providers and their states."""
+    columns = {key: key for key in ("name", "state", "scope", "revision", "owner", "id")}
+    session.table(Providers(session.client).list(), columns, empty="No providers. Run `hub provider add`.")
+
+
+@click.command("provider disable")
+@click.argument("name")
+@with_session
+def disable(session: Session, name: str) -> None:
+    """Take a provider's tools out of the catalog."""
+    session.report(Providers(session.client).disable(name), f"{name} is disabled.")
+
+
+@click.command("provider activate")
+@click.argument("name")
+@with_session
+def activate(session: Session, name: str) -> None:
+    """Bring a disabled provider back, as it was approved."""
+    session.report(Providers(session.client).activate(name), f"{name} is running.")
+
+
+def _completed(settings: JsonObject, scope: str | None) -> JsonObject:
+    """The hub starts the command from a folder of its own, and a profile serves only the scopes it names."""
+    program, *arguments = settings.get("command", [""])
+    command = {"command": [str(Path(program).absolute()), *arguments]} if "/" in program else {}
+    return settings | command | ({"scopes": [scope]} if scope else {})
+
+
+@contextmanager
+def _new_profile(folder: DataFolder, name: str, settings: JsonObject) -> Iterator[None]:
+    """Write the profile, and take it back if the block fails."""
+    from store.profiles import Profiles
+
+    if not folder.database.exists():
+        message = (
+            f"{folder.path} is not a hub's data folder. Pass --data, or use --profile away from the host."
+        )
+        raise HubError(Code.INVALID_PROFILE, message)
+    path = folder.profiles / f"{name}.toml"
+    is_new = not path.exists()
+    Profiles(folder.profiles).write(name, settings)
+    try:
+        yield
+    except BaseException:
+        if is_new:
+            path.unlink()
+        raise
+
+
+def _register(providers: Providers, name: str, profile: str, declaration: JsonObject | None) -> JsonObject:
+    def propose(credential: str | None) -> JsonObject:
+        with progress.working(f"Asking {name} for its tools"):
+            return dict(providers.add(name, profile, credential=credential, declaration=declaration))
+
+    try:
+        return propose(None)
+    except HubError as error:
+        if error.code is not Code.SOURCE_LOGIN_EXPIRED:
+            raise
+    return propose(inputs.secret(f"The secret for {name}"))
+
+
+def _offer_approval(session: Session, approval_id: str, yes: bool) -> str:
+    """The request's status, after its applicant has had the chance to decide it."""
+    request = Approvals(session.client).show(approval_id)
+    review.show(request, err=session.json)
+    output.say(err=session.json)
+    role = Sessions(session.client).whoami()["roles"].get(request["scope"])
+    if (
+        request["status"] == "pending"
+        and role == "administrator"
+        and (yes or inputs.agrees("Approve it now?"))
+    ):
+        with session.consent("Approve it now?", yes=True) as client:
+            try:
+                request = Approvals(client).decide(request, approve=True)
+            except HubError as error:
+                if error.code is not Code.SELF_APPROVAL:
+                    raise
+                output.note(error.message)
+    return str(request["status"])

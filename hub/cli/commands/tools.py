@@ -1,0 +1,116 @@
+"""The catalog, calling a tool, and handing a call over."""
+
+from collections.abc import Callable
+
+import click
+
+from hub.cli import inputs, output, progress, results
+from hub.cli.session import Session, with_session
+from hub.client.tasks import Tasks
+from hub.client.tools import Tools
+from store import jsontext
+from store.errors import Code, HubError, not_found
+from store.jsontext import Json, JsonObject
+
+_key_option = click.option("--key", help="An idempotency key. A repeat with it gets the first answer.")
+_confirm_option = click.option(
+    "--confirm", metavar="DIGEST", help="Confirm the arguments that have this digest."
+)
+
+
+@click.command("tools")
+@click.argument("name", required=False)
+@with_session
+def tools(session: Session, name: str | None) -> None:
+    """List the tools that you may call, or show one."""
+    catalog = Tools(session.client).list()
+    if name is None:
+        columns: output.Columns = {
+            "name": "name",
+            "effect": "effect",
+            "confirm": "approval",
+            "description": _summary,
+        }
+        session.table(catalog, columns, empty="No tools yet. Register a server with `hub provider add`.")
+    elif tool := next((tool for tool in catalog if tool["name"] == name), None):
+        session.show(tool, _describe)
+    else:
+        raise not_found(f"tool {name!r}")
+
+
+@click.command("call")
+@click.argument("tool")
+@click.argument("source", metavar="[JSON]", default="{}")
+@_key_option
+@_confirm_option
+@results.wait_option
+@with_session
+def call(
+    session: Session, tool: str, source: str, key: str | None, confirm: str | None, wait_ms: int | None
+) -> None:
+    """Call a tool and print its result.
+
+    JSON is the arguments: an object, @FILE, or - for stdin. The command fails if the result has isError.
+    """
+    arguments, client = inputs.json_object(source), Tools(session.client)
+
+    def send(confirmation: str | None) -> Json:
+        with progress.working(f"Calling {tool}"):
+            return client.call(tool, arguments, key=key, wait_ms=wait_ms, confirmation=confirmation)
+
+    results.deliver(session, _confirmed(send, tool, arguments, confirm))
+
+
+@click.command("submit")
+@click.argument("tool")
+@click.argument("source", metavar="[JSON]", default="{}")
+@click.option("--title", help="What it is for. [default: the tool's name]")
+@click.option("--private", is_flag=True, help="Keep it from the others in the scope.")
+@_key_option
+@_confirm_option
+@with_session
+def submit(
+    session: Session,
+    tool: str,
+    source: str,
+    title: str | None,
+    private: bool,
+    key: str | None,
+    confirm: str | None,
+) -> None:
+    """Hand a call over to the hub, without waiting.
+
+    JSON is the arguments: an object, @FILE, or - for stdin.
+    """
+    given, tasks = inputs.json_object(source), Tasks(session.client)
+
+    def send(confirmation: str | None) -> Json:
+        return tasks.submit(title or tool, tool, given, key=key, private=private, confirmation=confirmation)
+
+    reply = _confirmed(send, tool, given, confirm)
+    session.report(reply, f"Accepted. Get its result with `hub task result {reply['taskId']}`.")
+
+
+def _confirmed(
+    send: Callable[[str | None], Json], tool: str, arguments: JsonObject, confirm: str | None
+) -> Json:
+    """Send the request. If the hub wants its arguments confirmed, ask the person here and send it again."""
+    try:
+        return send(confirm)
+    except HubError as error:
+        if error.code is not Code.CONFIRMATION_REQUIRED or not inputs.at_terminal():
+            raise
+        digest = error.details["argsDigest"]
+    output.note(jsontext.pretty(arguments))
+    inputs.require_agreement(f"Run {tool} with exactly these arguments?")
+    return send(digest)
+
+
+def _summary(tool: JsonObject) -> str:
+    return str(tool.get("description") or "").strip().partition("\n")[0]
+
+
+def _describe(tool: JsonObject) -> None:
+    output.details({key: tool.get(key) for key in ("name", "title", "effect", "minimumRole", "approval")})
+    output.say(f"\n{tool.get('description') or 'No description.'}\n\nArguments:")
+    output.as_json(tool["inputSchema"])

@@ -1,0 +1,31 @@
+"""An approval request as its decider reads it. Nothing is cut: the decision covers every word."""
+
+import textwrap
+
+from hub.cli import output
+from store import jsontext
+from store.jsontext import JsonObject
+
+_HEADING = ("title", "approvalId", "status", "scope", "applicant", "expiresAt", "targetIdentity")
+
+
+def show(request: JsonObject, *, err: bool = False) -> None:
+    output.details({key: request[key] for key in _HEADING}, err=err)
+    for item in request["items"]:
+        output.say(f"\n{item['kind']} {output.cell(item['name'])}, revision {item['revision']}", err=err)
+        (_provider if item["kind"] == "provider" else _any_item)(item, err)
+
+
+def _provider(item: JsonObject, err: bool) -> None:
+    manifest = dict(item["manifest"])
+    tools = manifest.pop("provides")["tools"]
+    output.details(manifest | {"tools": len(tools)}, err=err)
+    for tool in tools:
+        output.say(f"\n  {output.cell(tool['name'])}", colour="cyan", err=err)
+        if tool.get("annotations"):
+            output.say(f"    {output.cell(tool['annotations'])}", err=err)
+        output.say(textwrap.indent(str(tool.get("description", "")).strip(), "    "), err=err)
+
+
+def _any_item(item: JsonObject, err: bool) -> None:
+    output.say(jsontext.pretty({"manifest": item["manifest"], "files": item["files"]}), err=err)
