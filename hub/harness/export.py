@@ -41,7 +41,7 @@ def export(revision: Revision, harness: str, *, allow_loss: bool = False, qualif
     item, target = revision.item, adapter_for(harness)
     if not item.kind.installable:
         advice = "Install its items." if item.kind is Kind.BUNDLE else "It works only inside the hub."
-        raise HubError(Code.NO_HARNESS_PROJECTION, f"A {item.kind} has no files in a harness. {advice}")
+        raise HubError(Code.NO_HARNESS_PROJECTION, f"A {item.kind.noun} has no files in a harness. {advice}")
     source = adapter_for(item.manifest["sourceHarness"])
     projection = _PROJECTORS[item.kind](item, source, target, qualified)
     files, warnings = projection.files, projection.warnings

@@ -14,17 +14,22 @@ from store.jsontext import Json, JsonObject, digest, sha256
 
 
 class Kind(StrEnum):
-    SKILL = "skill"
+    SKILL = "skill-package"
     AGENT = "agent"
     COMMAND = "command"
     INSTRUCTION = "instruction"
-    HOOK = "hook"
-    PROVIDER = "provider"
+    # Kinds of their own, so that what was imported can never stand in for a real hook or provider.
+    HOOK = "hook-draft"
+    PROVIDER = "provider-draft"
     BUNDLE = "bundle"
 
     @property
+    def noun(self) -> str:
+        return self.name.lower()
+
+    @property
     def schema(self) -> str:
-        return f"hub-{self}/1"
+        return f"hub-{self.noun}/1"
 
     @property
     def installable(self) -> bool:

@@ -55,7 +55,7 @@ class Batch:
 
     @property
     def warnings(self) -> list[str]:
-        own = [f"{item.kind} {item.name}: {warning}" for item in self.items for warning in item.warnings]
+        own = [f"{item.kind.noun} {item.name}: {warning}" for item in self.items for warning in item.warnings]
         return [*self.notices, *own]
 
     def request(self) -> JsonObject:
@@ -202,7 +202,7 @@ class _Reader:
             if self.items[key].files == item.files:
                 return False
             raise invalid(
-                f"A different {item.kind} called {item.name} is at {self.origins[key]}. Rename one."
+                f"A different {item.kind.noun} called {item.name} is at {self.origins[key]}. Rename one."
             )
         self.items[key], self.origins[key] = item, candidate.entry
         if candidate.plugin:

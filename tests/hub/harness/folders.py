@@ -34,5 +34,7 @@ def approved(folder, number=1):
     assert not batch.problems
     request = batch.request()
     items = receive(request["harness"], request["files"]).items
-    stored = [Revision(f"{item.kind}:{item.name}", number, item) for item in items if item.kind.installable]
+    stored = [
+        Revision(f"{item.kind.noun}:{item.name}", number, item) for item in items if item.kind.installable
+    ]
     return [Revision.from_json(revision.to_json()) for revision in stored]

@@ -15,7 +15,7 @@ TOKEN = "ghp_" + "a1B2" * 9
 
 
 def names(batch):
-    return {f"{item.kind} {item.name}" for item in batch.items}
+    return {f"{item.kind.noun} {item.name}" for item in batch.items}
 
 
 def plugin(name, files):

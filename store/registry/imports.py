@@ -1,0 +1,50 @@
+"""One import: its drafts, and one change set for everything that can be approved."""
+
+from collections.abc import Mapping, Sequence
+
+from attrs import frozen
+
+from store import jsontext
+from store.assets import changes, drafts
+from store.assets.records import Item
+from store.database import Transaction
+from store.identity.callers import Caller
+from store.identity.roles import Action
+from store.identity.scopes import Scope
+from store.jsontext import JsonObject
+from store.registry.primitives import DRAFTS
+
+
+@frozen
+class Import:
+    title: str
+    items: Sequence[Item]
+    warnings: Sequence[str]  # all of them, for the sender
+    notes: Mapping[str, Sequence[str]]  # by item SHA: those that its reviewer should read
+
+
+def record(tx: Transaction, caller: Caller, scope: Scope, batch: Import) -> JsonObject:
+    caller.require(Action.PROPOSE, scope.id)
+    proposed = [item for item in batch.items if item.kind not in DRAFTS]
+    kept = [_keep_draft(tx, caller, scope, item) for item in batch.items if item.kind in DRAFTS]
+    reply: JsonObject = {"taskId": None, "approvalId": None, "assets": []}
+    if proposed:
+        reply = changes.propose(tx, caller, scope, batch.title, proposed)
+    else:
+        reply["deduplicated"] = not any(is_new for _, is_new in kept)
+    for item, asset in zip(proposed, reply["assets"], strict=True):
+        if notes := batch.notes.get(item.sha256):
+            tx.run(
+                "INSERT OR IGNORE INTO import_warnings SELECT id, ? FROM revisions WHERE asset_id = ? AND sha256 = ?",
+                jsontext.encode(notes),
+                asset["id"],
+                item.sha256,
+            )
+    return reply | {"drafts": [named for named, _ in kept], "warnings": list(batch.warnings)}
+
+
+def _keep_draft(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> tuple[JsonObject, bool]:
+    asset = drafts.asset_for(tx, caller, scope, item)
+    known = tx.value("SELECT 1 FROM revisions WHERE asset_id = ? AND sha256 = ?", asset.id, item.sha256)
+    drafts.keep(tx, caller, asset, item)
+    return {"id": asset.id, "kind": asset.kind, "name": asset.name}, not known
