@@ -5,15 +5,18 @@ from collections.abc import Mapping
 import trio
 
 from actors import bodies
+from actors.progress import Progress
+from actors.waits import Waits
 from actors.worker import Release
 from actors.writer import Writer
 from store import credentials
-from store.database import Reader
+from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.jsontext import JsonObject
 from store.outcomes import Answered, Lost, Outcome, Question, Refused
 from store.providers import pinned
-from store.tasks import leases, settlement
+from store.signals import Resumed
+from store.tasks import inputs, leases, records, settlement
 from store.tasks.leases import Order
 from store.tasks.settlement import Result
 from store.vault import Vault
@@ -22,10 +25,14 @@ _REPORT_RETRY_SECONDS = 1
 
 
 class HubDesk:
-    def __init__(self, writer: Writer, db: Reader, vault: Vault) -> None:
+    def __init__(self, writer: Writer, db: Reader, vault: Vault, progress: Progress, input_life: int) -> None:
         self._writer = writer
         self._db = db
         self._vault = vault
+        self._progress = progress
+        self._input_life = input_life
+        self._answers = Waits()
+        writer.listen(Resumed, lambda resumed: self._answers.wake(resumed.task_id))
 
     async def release(self, order: Order) -> Release:
         credential_id = pinned.provider(self._db, order.revision_id).credential_id
@@ -35,15 +42,27 @@ class HubDesk:
     async def intent(self, order: Order) -> None:
         await self._writer.submit(leases.intend, order.fence)
 
+    def progress(self, order: Order, progress: JsonObject) -> None:
+        self._progress.tell(order.task_id, progress)
+
     async def ask(self, order: Order, question: Question) -> Mapping[str, JsonObject]:
-        return {key: {"action": "decline"} for key in question.requests}
+        def pose(tx: Transaction) -> list[str]:
+            task = records.get(tx, leases.live(tx, order.fence, tx.now).task_id)
+            return inputs.ask(tx, task, list(question.requests.values()), self._input_life)
+
+        pending_ids = await self._writer.submit(pose) if question.requests else []
+        while (responses := inputs.responses(self._db, order.task_id, pending_ids)) is None:
+            await self._answers.until_woken(order.task_id)
+        return dict(zip(question.requests, responses, strict=True))
 
     async def report(self, order: Order, outcome: Outcome) -> None:
         """An outcome exists nowhere else, so it is offered again until the disk takes it."""
         while True:
             try:
-                await self._writer.submit(settlement.report, order.fence, await self._storable(outcome))
-                return
+                storable = await self._storable(outcome)
+                if await self._writer.submit(settlement.report, order.fence, storable, self._input_life):
+                    return
+                raise leases.stale(order.fence)
             except HubError as error:
                 if error.code is not Code.STORE_UNAVAILABLE:
                     raise

@@ -1,11 +1,12 @@
 """Order, limits and fairness: no busy scope, busy caller or slow provider starves another."""
 
 import math
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable
 
 import trio
 
+from actors.lanes import Lanes
 from actors.task import LiveTasks
 from store.signals import Lane, Queued
 from store.tasks.leases import Order
@@ -25,8 +26,7 @@ class ScopeQueue:
         self._tasks = tasks
         self._slots = slots
         self._others_are_active = others_are_active
-        self._waiting: dict[Lane, deque[str]] = {}
-        self._backlog = 0
+        self._waiting = Lanes()
         self._running = 0
         self._held = Counter[Lane | str]()  # slots, by lane, by provider and by caller
         self._changed = trio.Event()
@@ -37,26 +37,28 @@ class ScopeQueue:
     async def run(self) -> None:
         async with trio.open_nursery() as self._nursery:
             while not self._draining:
-                lane = next(filter(self._has_room, self._waiting), None)
-                if lane is None:
+                queued = self._waiting.take(self._has_room)
+                if queued is None:
                     self._changed = trio.Event()
                     await self._changed.wait()
                     continue
-                self._start_next(self._nursery, lane)
-                if self._backlog > _LONG_BACKLOG and self._others_are_active(self):
+                self._hold(queued.lane, 1)
+                self._nursery.start_soon(self._occupy, queued.task_id, queued.lane, None)
+                if len(self._waiting) > _LONG_BACKLOG and self._others_are_active(self):
                     await trio.sleep(_WALKING_PACE_SECONDS)
         self._nursery = None
 
-    def put(self, task_id: str, lane: Lane) -> None:
-        self._waiting.setdefault(lane, deque()).append(task_id)
-        self._backlog += 1
-        if self._backlog <= _LONG_BACKLOG:
+    def put(self, queued: Queued) -> None:
+        self._waiting.put(queued)
+        if len(self._waiting) <= _LONG_BACKLOG:
             self.last_called = trio.current_time()
         self._changed.set()
 
-    def reserve(self, lane: Lane) -> bool:
-        """Hold a slot for a call that is being admitted, if no one is ahead of it. Then `start` or `release`."""
+    def reserve(self, lane: Lane, revision_id: str) -> bool:
+        """Hold a slot for a call that is being admitted, if it could be sent at once. Then `start` or `release`."""
         if self._nursery is None or self._draining or lane in self._waiting or not self._has_room(lane):
+            return False
+        if self._tasks.standing_by(lane) != revision_id:
             return False
         self._hold(lane, 1)
         self.last_called = trio.current_time()
@@ -89,15 +91,6 @@ class ScopeQueue:
         self._running += slots
         for holder in (lane, lane.provider_id, lane.principal_id):
             self._held[holder] += slots
-
-    def _start_next(self, nursery: trio.Nursery, lane: Lane) -> None:
-        queued = self._waiting.pop(lane)
-        task_id = queued.popleft()
-        if queued:
-            self._waiting[lane] = queued  # to the back of the round
-        self._backlog -= 1
-        self._hold(lane, 1)
-        nursery.start_soon(self._occupy, task_id, lane, None)
 
     async def _occupy(self, task_id: str, lane: Lane, order: Order | None) -> None:
         try:
@@ -132,7 +125,7 @@ class ScopeQueues:
         return queue
 
     def offer(self, queued: Queued) -> None:
-        self.of(queued.lane.scope_id).put(queued.task_id, queued.lane)
+        self.of(queued.lane.scope_id).put(queued)
 
     async def drain(self) -> None:
         self._draining.set()

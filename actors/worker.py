@@ -8,7 +8,7 @@ import trio
 from attrs import define, field, frozen
 
 from actors.executor import Exchange, Executor, Target
-from actors.upstream.masking import mask
+from actors.upstream.masking import mask, mask_json
 from store.errors import Code, HubError
 from store.jsontext import JsonObject, Raw
 from store.outcomes import Answered, Lost, Outcome, Question, Refused
@@ -36,17 +36,19 @@ class Desk(Protocol):
     async def intent(self, order: Order) -> None:
         """Returns once the intent is durable. After a HubError, nothing may be sent."""
 
+    def progress(self, order: Order, progress: JsonObject) -> None: ...
+
     async def ask(self, order: Order, question: Question) -> Mapping[str, JsonObject]:
         """The owner's answer to each of the upstream's requests."""
 
-    async def report(self, order: Order, outcome: Outcome) -> None: ...
+    async def report(self, order: Order, outcome: Outcome) -> None:
+        """Raises FENCING_STALE if the report came too late to count."""
 
 
-@define
+@define(eq=False)
 class Attempt:
     """One try at one order. Its holder may stop it; the worker stops it at the profile's timeout."""
 
-    order: Order
     scope: trio.CancelScope = field(factory=trio.CancelScope)
     stopped_by: HubError | None = None
     secrets: tuple[str, ...] = field(default=(), repr=False)
@@ -83,34 +85,37 @@ class Worker:
         last = self._last_used.get((provider_id, caller_id))
         return last[0] if last and self._executor.ready(last[1]) else None
 
-    async def perform(self, attempt: Attempt) -> None:
-        order = attempt.order
+    async def perform(self, order: Order, attempt: Attempt) -> None:
         try:
-            outcome = await self._execute(attempt)
-            await self._desk.report(order, mask(outcome, attempt.secrets))
+            await self._report(order, attempt, await self._execute(order, attempt))
             if attempt.scope.cancelled_caught and attempt.sent and attempt.exchange:
-                self._lingering.start_soon(self._await_late_answer, attempt, attempt.exchange)
+                self._lingering.start_soon(self._await_late_answer, order, attempt, attempt.exchange)
                 attempt.exchange = None
         finally:
             if attempt.exchange:
                 attempt.exchange.close()
 
-    async def _execute(self, attempt: Attempt) -> Outcome:
+    async def _report(self, order: Order, attempt: Attempt, outcome: Outcome) -> None:
+        try:
+            await self._desk.report(order, mask(outcome, attempt.secrets))
+        except HubError as refusal:
+            log.warning("report refused", task=order.task_id, code=refusal.code)
+
+    async def _execute(self, order: Order, attempt: Attempt) -> Outcome:
         try:
             with attempt.scope:
-                return await self._call(attempt)
+                return await self._call(order, attempt)
             cause = attempt.stopped_by or HubError(
                 Code.UPSTREAM_TIMEOUT, "The upstream did not answer within its profile's timeout."
             )
         except HubError as error:
             cause = error
         except Exception:
-            log.exception("operation failed", task=attempt.order.task_id)
+            log.exception("operation failed", task=order.task_id)
             cause = HubError(Code.INTERNAL_ERROR, "The worker failed. Its log has the cause.")
         return Lost(cause) if attempt.sent else Refused(cause)
 
-    async def _call(self, attempt: Attempt) -> Outcome:
-        order = attempt.order
+    async def _call(self, order: Order, attempt: Attempt) -> Outcome:
         profile = self._profile_of(order)
         attempt.scope.deadline = trio.current_time() + profile.timeout
         release = await self._desk.release(order)
@@ -122,20 +127,24 @@ class Worker:
             await self._desk.intent(order)
         await trio.lowlevel.checkpoint_if_cancelled()
         attempt.sent = True
-        await exchange.send("tools/call", {"name": order.tool, "arguments": Raw(release.arguments)})
+        await exchange.send(
+            "tools/call",
+            {"name": order.tool, "arguments": Raw(release.arguments)},
+            lambda progress: self._desk.progress(order, mask_json(progress, attempt.secrets)),
+        )
         while isinstance(heard := await exchange.receive(), Question):
             await exchange.answer(await self._desk.ask(order, mask(heard, attempt.secrets)))
         return heard
 
-    async def _await_late_answer(self, attempt: Attempt, exchange: Exchange) -> None:
+    async def _await_late_answer(self, order: Order, attempt: Attempt, exchange: Exchange) -> None:
         """Tell the upstream to stop. If it answers a write all the same, that settles the unknown."""
         try:
             with trio.move_on_after(_CANCEL_NOTICE_SECONDS):
                 await exchange.cancel()
-            with trio.move_on_after(self._late_answer_seconds if attempt.order.writes else 0):
+            with trio.move_on_after(self._late_answer_seconds if order.writes else 0):
                 if isinstance(heard := await exchange.receive(), Answered):
-                    await self._desk.report(attempt.order, mask(heard, attempt.secrets))
+                    await self._report(order, attempt, heard)
         except Exception:
-            log.exception("late answer lost", task=attempt.order.task_id)
+            log.exception("late answer lost", task=order.task_id)
         finally:
             exchange.close()

@@ -6,7 +6,9 @@ from attrs import frozen
 from actors.executor import Executor
 from actors.scope_queue import ScopeQueues
 from actors.waits import Waits
-from actors.worker import Worker
+from actors.desk import HubDesk
+from actors.progress import Progress
+from actors.remote_queue import RemoteQueue
 from actors.writer import Clock, Writer
 from hub.settings import Settings
 from store.database import Reader
@@ -24,7 +26,9 @@ class Hub:
     vault: Vault
     profiles: Profiles
     executor: Executor
-    worker: Worker
+    desk: HubDesk
     queues: ScopeQueues
+    remote_queue: RemoteQueue
+    progress: Progress
     stops: Waits  # by task id: it has ended, or waits for a person
     stopping: trio.Event

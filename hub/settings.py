@@ -10,6 +10,7 @@ from attrs import fields_dict, frozen
 from msgspec import Meta
 
 from store.errors import Code, HubError
+from store.ids import SECOND
 
 Count: TypeAlias = Annotated[int, Meta(ge=1)]
 Seconds: TypeAlias = Annotated[float, Meta(gt=0, le=30 * 86400)]
@@ -42,7 +43,17 @@ class Settings:
     call_wait_seconds: Seconds = 50
     late_answer_seconds: Seconds = 300
     provider_idle_seconds: Seconds = 600
+    input_seconds: Seconds = 300
+    lease_seconds: Seconds = 30
     drain_seconds: Seconds = 30
+
+    @property
+    def input_life(self) -> int:
+        return round(self.input_seconds * SECOND)
+
+    @property
+    def lease_life(self) -> int:
+        return round(self.lease_seconds * SECOND)
 
     @property
     def max_call_bytes(self) -> int:

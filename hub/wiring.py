@@ -4,6 +4,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
 import trio
+from actors.progress import Progress
+from actors.remote_queue import RemoteQueue
 from actors.providers import Providers
 
 from actors.desk import HubDesk
@@ -21,11 +23,13 @@ from store.folder import DataFolder
 from store.migrations import migrate
 from store.profiles import Profiles
 from store.signals import ProviderRetired, Queued, Stopped
-from store.tasks import recovery
+from store.tasks import inputs, recovery, workers
 from store.vault import Vault
 
 CHORES = [
+    inputs.EXPIRY,
     receipts.PRUNING,
+    workers.LEASE_EXPIRY,
 ]
 
 
@@ -49,13 +53,9 @@ async def open_hub(
 ) -> AsyncIterator[Hub]:
     async with open_writer(folder, clock) as (writer, db), trio.open_nursery() as nursery:
         vault, profiles, stops = Vault.open(folder), Profiles(folder.profiles), Waits()
-        providers = Providers(
-            hidden=[folder.path],
-            max_result_bytes=settings.max_result_bytes,
-            idle_seconds=settings.provider_idle_seconds,
-            max_sessions=settings.max_provider_sessions,
-        )
-        desk = HubDesk(writer, db, vault)
+        providers = providers_for(folder, settings)
+        progress, remote_queue = Progress(), RemoteQueue()
+        desk = HubDesk(writer, db, vault, progress, settings.input_life)
         worker = Worker(
             desk,
             providers,
@@ -64,14 +64,14 @@ async def open_hub(
         )
         queues = ScopeQueues(LiveTasks(writer, worker), settings.max_running_tasks)
 
-        writer.listen(Queued, queues.offer)
+        _route_queued_tasks(writer, queues, remote_queue)
         writer.listen(Stopped, lambda stopped: stops.wake(stopped.task_id))
         writer.listen(ProviderRetired, lambda retired: providers.retire(retired.provider_id))
 
         await nursery.start(providers.run)
         await nursery.start(worker.run)
         await nursery.start(queues.run)
-        await writer.submit(recovery.recover)
+        await writer.submit(recovery.recover, settings.lease_life)
         nursery.start_soon(Scheduler(writer, db, clock, CHORES).run)
 
         yield Hub(
@@ -83,9 +83,31 @@ async def open_hub(
             vault=vault,
             profiles=profiles,
             executor=providers,
-            worker=worker,
+            desk=desk,
             queues=queues,
+            remote_queue=remote_queue,
+            progress=progress,
             stops=stops,
             stopping=trio.Event(),
         )
         nursery.cancel_scope.cancel()
+
+
+def providers_for(folder: DataFolder, settings: Settings) -> Providers:
+    return Providers(
+        hidden=[folder.path],
+        max_result_bytes=settings.max_result_bytes,
+        idle_seconds=settings.provider_idle_seconds,
+        max_sessions=settings.max_provider_sessions,
+    )
+
+
+def _route_queued_tasks(writer: Writer, queues: ScopeQueues, remote_queue: RemoteQueue) -> None:
+    def reconsider(retired: ProviderRetired) -> None:
+        """A claim by the embedded worker fails a task, runs it or sends it back, as its provider now stands."""
+        for queued in remote_queue.give_up(retired.provider_id):
+            queues.offer(queued)
+
+    writer.listen(Queued, lambda queued: remote_queue.put(queued) if queued.lane.workers else queues.offer(queued))
+    writer.listen(Stopped, lambda _: remote_queue.stir())
+    writer.listen(ProviderRetired, reconsider)

@@ -43,6 +43,7 @@ class Code(StrEnum):
     SOURCE_HASH_MISMATCH = "SOURCE_HASH_MISMATCH", 409, "integrity"
     SOURCE_LOGIN_EXPIRED = "SOURCE_LOGIN_EXPIRED", 409, "upstream"
     OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN", 409, "execution"
+    RESULT_LOST = "RESULT_LOST", 409, "execution"
     TASK_CANCELLED = "TASK_CANCELLED", 409, "execution"
     FENCING_STALE = "FENCING_STALE", 409, "execution"
     LEASE_EXPIRED = "LEASE_EXPIRED", 409, "execution"

@@ -15,11 +15,12 @@ class Lane(NamedTuple):
     provider_id: str
     principal_id: str
     exclusive: bool
+    workers: tuple[str, ...]  # none: the embedded one
 
 
 @frozen
 class Queued:
-    """A task is ready for the embedded worker."""
+    """A task is ready for a worker."""
 
     task_id: str
     lane: Lane
@@ -29,6 +30,18 @@ class Queued:
 class Stopped:
     """A task has ended, or waits for a person."""
 
+    task_id: str
+
+
+@frozen
+class Resumed:
+    """One of a task's pending inputs has closed."""
+
+    task_id: str
+
+
+@frozen
+class CancelRequested:
     task_id: str
 
 

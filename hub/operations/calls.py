@@ -12,10 +12,11 @@ from msgspec import Meta
 from actors import bodies
 from hub.operations.context import Context, InScope
 from hub.operations.replies import Listing
+from hub.services import Hub
 from store import blobs, jsontext
 from store.blobs import Blob
 from store.database import Aborted, Reader, Transaction, cached
-from store.errors import Code, HubError
+from store.errors import Code, HubError, not_found
 from store.folder import DataFolder
 from store.identity import callers
 from store.identity.callers import Caller
@@ -96,7 +97,7 @@ async def call_tool(context: Context, request: ToolCall) -> JsonObject:
 
 async def hand_over(context: Context, request: HandOver) -> JsonObject:
     tool = catalog.callable_tool(context.db, context.caller, request.scope, request.tool)
-    arguments, args_digest = await _checked(context, tool, request.input)
+    arguments, args_digest = await checked(context, tool, request.input)
     content = jsontext.digest([request.title, tool.name, args_digest, request.private])
     attempt = Attempt(context.caller.id, tool.provider.scope_id, "submit", request.idempotency_key, content)
     admitted = await _admit(
@@ -126,7 +127,7 @@ async def start(
 ) -> Call:
     """Admit a direct call. From here on it runs, whatever becomes of its caller."""
     tool = catalog.callable_tool(context.db, context.caller, scope, name)
-    arguments, args_digest = await _checked(context, tool, given)
+    arguments, args_digest = await checked(context, tool, given)
     used_key = key or f"hub-{context.hub.clock():x}-{secrets.token_hex(8)}"
     attempt = Attempt(context.caller.id, tool.provider.scope_id, f"call {tool.name}", used_key, args_digest)
     admitted = await _admit(
@@ -167,18 +168,25 @@ async def attending(context: Context, call: Call) -> AsyncIterator[None]:
 
 
 async def wait(context: Context, task_id: str, wait_ms: int | None, until: Collection[str] = ENDED) -> Task:
-    """The task, once it is in one of those phases or the time is up. Giving up cancels nothing."""
-    hub = context.hub
+    """The task, once it is in one of those phases or the time is up, if the caller may still read it."""
+    task = await watch(context.hub, task_id, wait_ms, until)
+    if not context.current_caller().reads(task.scope_id, task.reader_id):
+        raise not_found("such task")
+    return task
+
+
+async def watch(hub: Hub, task_id: str, wait_ms: int | None, until: Collection[str] = ENDED) -> Task:
+    """Giving up cancels nothing."""
     with trio.move_on_after(hub.settings.call_wait_seconds if wait_ms is None else wait_ms / 1000):
         while records.phase_of(hub.db, task_id) not in until:
             await hub.stops.until_woken(task_id)
-    return records.readable(hub.db, context.current_caller(), task_id)
+    return records.get(hub.db, task_id)
 
 
 async def answer(context: Context, call: Call, task: Task) -> Delivery:
     """The task's result, or the error that says why there is none."""
     if task.evidence_id is None:
-        call.answered = task.phase in (Phase.FAILED, Phase.CANCELLED)
+        call.answered = task.phase in ENDED and task.phase != Phase.UNKNOWN
         raise _without_result(task).with_details(taskId=task.id, phase=task.phase)
     delivery = await delivery_of(context, task, task.evidence_id)
     call.answered = True
@@ -210,7 +218,8 @@ def _listing(db: Reader, caller: Caller, scope: str | None) -> Listing:
     return Listing.of([tool.definition | {"name": tool.name} | tool.governance for tool in tools])
 
 
-async def _checked(context: Context, tool: Tool, given: JsonObject) -> tuple[Blob, str]:
+async def checked(context: Context, tool: Tool, given: JsonObject) -> tuple[Blob, str]:
+    """Arguments that fit the tool's schema, ready to be stored, and their canonical digest."""
     # What is sent is this encoding of what is checked, so the upstream cannot read a repeated key another way.
     encoded, limit = jsontext.encode(given), context.hub.settings.max_arguments_bytes
     if len(encoded) > limit:
@@ -228,10 +237,7 @@ def _check_and_prepare(folder: DataFolder, tool: Tool, given: JsonObject, encode
 async def _admit(context: Context, submission: Submission) -> Admission:
     hub, provider = context.hub, submission.tool.provider
     queue, lane = hub.queues.of(provider.scope_id), leases.lane_of(provider, context.caller.id)
-    dispatch = hub.worker.standing_by(
-        provider.id, context.caller.id
-    ) == provider.revision_id and queue.reserve(lane)
-
+    dispatch = queue.reserve(lane, provider.revision_id)
     def admit(tx: Transaction) -> Admission:
         caller = callers.current(tx, context.caller.token_id, tx.now)
         return admission.admit(tx, caller, submission, hub.settings.max_queued_tasks, dispatch)

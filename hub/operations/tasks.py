@@ -35,7 +35,7 @@ async def list_tasks(context: Context, request: TaskFilter) -> list[JsonObject]:
 
 
 async def show_task(context: Context, request: ById) -> JsonObject:
-    return views.view(context.db, records.readable(context.db, context.caller, request.id))
+    return views.detail(context.db, records.readable(context.db, context.caller, request.id))
 
 
 async def task_input(context: Context, request: ById) -> Download:

@@ -5,7 +5,19 @@ from typing import Literal
 from attrs import Factory, frozen
 
 from store.identity.roles import Role
+from store.jsontext import JsonObject
 from store.shapes import Name
+
+
+@frozen
+class Check:
+    """A read-only call that shows whether a write took effect. Its result is matched against JSON Schemas."""
+
+    tool: str
+    happened_when: JsonObject
+    absent_when: JsonObject | None = None
+    arguments: JsonObject = Factory(dict)
+    from_input: dict[str, str] = Factory(dict)  # more arguments, each taken from the write's argument of that name
 
 
 @frozen
@@ -17,6 +29,7 @@ class ToolRule:
     minimum_role: Role = Role.MEMBER
     approval: bool | None = None
     hidden: bool = False
+    reconcile: Check | None = None
 
 
 @frozen
@@ -26,4 +39,5 @@ class Declaration:
     readers: tuple[Name, ...] | None = None
     exclusive: bool = False
     execution_is_change: bool = False
+    workers: tuple[Name, ...] = ()  # none: the hub's own
     allow_plain_http: bool = False

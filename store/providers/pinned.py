@@ -1,6 +1,6 @@
 """A provider's revision as the objects that calls use. Revisions never change, so these are built once."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 import jsonschema_rs
@@ -124,4 +124,19 @@ def tools(db: Reader, revision_id: str) -> Mapping[str, Tool]:
             )
         taken[naming.flat(name)] = definition["name"]
         named[name] = Tool(name, owner, definition, rule)
+    _require_sound_checks(named.values())
     return named
+
+
+def _require_sound_checks(tools: Collection[Tool]) -> None:
+    reads = {tool.definition["name"] for tool in tools if not tool.writes}
+    for check in filter(None, (tool.rule.reconcile for tool in tools)):
+        if check.tool not in reads:
+            message = f"A reconcile check must call one of the provider's read tools, and {check.tool!r} is none."
+            raise HubError(Code.INVALID_PAYLOAD, message)
+        try:
+            for schema in filter(None, (check.happened_when, check.absent_when)):
+                jsonschema_rs.validator_for(schema, offline=True)
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            message = f"A schema of a reconcile check cannot be used: {str(error).splitlines()[0][:200]}."
+            raise HubError(Code.INVALID_PAYLOAD, message) from None

@@ -62,3 +62,23 @@ WHEN (new.phase = 'queued') <> (old.phase = 'queued') BEGIN
     INSERT INTO backlogs VALUES (new.principal_id, 1)
     ON CONFLICT DO UPDATE SET queued = queued + iif(new.phase = 'queued', 1, -1);
 END;
+
+CREATE INDEX remote_leases ON operations (lease_expires_at) WHERE lease_expires_at IS NOT NULL AND ended_at IS NULL;
+
+CREATE TABLE workers (
+    principal_id TEXT PRIMARY KEY REFERENCES principals,
+    last_seen_at INTEGER,
+    draining INTEGER NOT NULL DEFAULT 0,
+    revoked_at INTEGER
+) STRICT, WITHOUT ROWID;
+
+-- How an unknown was settled, other than by a late answer.
+CREATE TABLE reconciliations (
+    task_id TEXT PRIMARY KEY REFERENCES tasks,
+    happened INTEGER NOT NULL,
+    principal_id TEXT NOT NULL REFERENCES principals,
+    statement TEXT,
+    check_task_id TEXT REFERENCES tasks,
+    created_at INTEGER NOT NULL,
+    CHECK ((statement IS NULL) <> (check_task_id IS NULL))
+) STRICT, WITHOUT ROWID;

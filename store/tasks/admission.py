@@ -13,7 +13,7 @@ from store.ids import HOUR
 from store.providers import catalog
 from store.providers.pinned import Tool
 from store.receipts import Attempt
-from store.tasks import confirmations, leases, records
+from store.tasks import confirmations, executions, leases, records
 from store.tasks.leases import Order
 from store.tasks.records import Flow, Phase, Task
 
@@ -54,13 +54,27 @@ def admit(
         return Admission(earlier_id, deduplicated=True, joined=True)
     if tool.needs_confirmation:
         confirmations.require(tool, submission.args_digest, submission.confirmation, _summary(submission))
+    leases.require_unfrozen(tx, tool.provider)
+    dispatch = dispatch and first_phase(tool) is Phase.QUEUED
     if not dispatch:
         _require_room(tx, caller, max_queued)
     task = _create(tx, caller, submission)
     if dispatch:
         return Admission(task.id, order=leases.grant(tx, task, tool, submission.arguments, dispatch=True))
-    leases.offer(tx, task, tool.provider)
+    set_off(tx, task, tool)
     return Admission(task.id)
+
+
+def first_phase(tool: Tool) -> Phase:
+    return Phase.WAITING_REVIEW if executions.needs_review(tool) else Phase.QUEUED
+
+
+def set_off(tx: Transaction, task: Task, tool: Tool) -> None:
+    """Bring a task in its first phase to those who take it further."""
+    if executions.needs_review(tool):
+        executions.request_review(tx, task)
+    else:
+        leases.offer(tx, task, tool.provider)
 
 
 def caller_left(tx: Transaction, task_id: str) -> None:
@@ -122,7 +136,7 @@ def _create(tx: Transaction, caller: Caller, submission: Submission) -> Task:
         caller.id if submission.private or tool.provider.private else EVERYONE,
         submission.flow,
         submission.title,
-        Phase.QUEUED,
+        first_phase(tool),
         submission.arguments,
         tool,
         submission.args_digest,

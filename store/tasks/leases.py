@@ -11,9 +11,9 @@ from store.ids import new_id
 from store.jsontext import Json
 from store.providers import catalog, pinned
 from store.providers.pinned import Provider, Tool
-from store.signals import Lane, Queued
-from store.tasks import records
-from store.tasks.records import Phase, Task
+from store.signals import Due, Lane, Queued
+from store.tasks import executions, records
+from store.tasks.records import Flow, Phase, Task
 
 
 @frozen
@@ -29,7 +29,8 @@ class Order:
     profile: str
     profile_digest: str
     allow_plain_http: bool
-    tool: str  # by the upstream's own name
+    name: str  # in the catalog
+    tool: str  # as the upstream calls it
     writes: bool
     arguments: Blob
     dispatched: bool  # whether the intent is already committed
@@ -48,9 +49,20 @@ class Operation:
     ended_at: int | None
     lease_lost: bool
 
+    def has_lapsed(self, now: int) -> bool:
+        return self.ended_at is None and self.lease_expires_at is not None and self.lease_expires_at <= now
+
+
+@frozen
+class RemoteClaimant:
+    id: str
+    name: str
+    lease_life: int
+
 
 def lane_of(provider: Provider, principal_id: str) -> Lane:
-    return Lane(provider.scope_id, provider.id, principal_id, provider.declaration.exclusive)
+    declared = provider.declaration
+    return Lane(provider.scope_id, provider.id, principal_id, declared.exclusive, declared.workers)
 
 
 def offer(tx: Transaction, task: Task, provider: Provider) -> None:
@@ -69,10 +81,12 @@ def provider_of(db: Reader, task: Task) -> Provider:
     return pinned.provider(db, db.value("SELECT revision_id FROM assets WHERE id = ?", task.provider_id))
 
 
-def claim(tx: Transaction, task_id: str, standing_by: str | None) -> Order | None:
+def claim(
+    tx: Transaction, task_id: str, standing_by: str | None = None, remote: RemoteClaimant | None = None
+) -> Order | None:
     """Lease a task if it is still queued and still allowed.
 
-    `standing_by` is the revision that the worker is ready to call at once. For that one, the intent shares this commit.
+    `standing_by` is the revision that the worker can call at once. For that one, the intent shares this commit.
     """
     task = records.get(tx, task_id)
     if task.phase != Phase.QUEUED:
@@ -82,64 +96,81 @@ def claim(tx: Transaction, task_id: str, standing_by: str | None) -> Order | Non
     except HubError as error:
         records.move(tx, task, Phase.FAILED, error=error)
         return None
+    provider = tool.provider
+    if not _may_serve(provider, remote) or (remote and is_taken(tx, lane_of(provider, task.principal_id))):
+        offer(tx, task, provider)
+        return None
     arguments = blobs.find(tx, task.input_sha256)
-    return grant(tx, task, tool, arguments, dispatch=standing_by == tool.provider.revision_id)
+    return grant(tx, task, tool, arguments, dispatch=standing_by == provider.revision_id, remote=remote)
 
 
-def bound_tool(db: Reader, task: Task) -> Tool:
-    """The running tool, provided that it is still what the task was admitted for and its owner may call it."""
-    tool = catalog.running(db, scopes.get(db, task.scope_id).tenant_id).get(task.tool or "")
+def bound_tool(tx: Transaction, task: Task) -> Tool:
+    """The running tool, provided that it is still what the task was admitted for and may still be called."""
+    tool = catalog.running(tx, scopes.get(tx, task.scope_id).tenant_id).get(task.tool or "")
     if tool is None or tool.provider.id != task.provider_id or tool.digest != task.tool_digest:
         message = f"{task.tool} was disabled or changed before this task started. Nothing was sent."
         raise HubError(Code.SOURCE_NOT_APPROVED, message)
-    role = callers.role_of(db, task.principal_id, task.scope_id)
-    if not catalog.is_open_to(tool, callers.name_of(db, task.principal_id), role):
-        raise HubError(
-            Code.FORBIDDEN_ACTION, f"The task's owner may no longer call {tool.name}. Nothing was sent."
-        )
+    role = callers.role_of(tx, task.principal_id, task.scope_id)
+    if not catalog.is_open_to(tool, callers.name_of(tx, task.principal_id), role):
+        raise HubError(Code.FORBIDDEN_ACTION, f"The task's owner may no longer call {tool.name}. Nothing was sent.")
+    if executions.needs_review(tool):
+        executions.require_approved(tx, task, tx.now)
+    if task.flow != Flow.RECONCILE:
+        require_unfrozen(tx, tool.provider)
     return tool
 
 
-def grant(tx: Transaction, task: Task, tool: Tool, arguments: Blob, *, dispatch: bool) -> Order:
-    provider, operation_id = tool.provider, new_id("op", tx.now)
+def require_unfrozen(db: Reader, provider: Provider) -> None:
+    if provider.declaration.exclusive and _any_task(db, provider.scope_id, provider.id, Phase.UNKNOWN):
+        message = f"{provider.name} is frozen until a write with an unknown outcome is reconciled. Nothing was sent."
+        raise HubError(Code.RESOURCE_BUSY, message)
+
+
+def is_taken(db: Reader, lane: Lane) -> bool:
+    """Whether the lane's provider is exclusive, and its one lease is out."""
+    return lane.exclusive and any(
+        _any_task(db, lane.scope_id, lane.provider_id, phase) for phase in (Phase.RUNNING, Phase.WAITING_INPUT)
+    )
+
+
+def grant(
+    tx: Transaction, task: Task, tool: Tool, arguments: Blob, *, dispatch: bool, remote: RemoteClaimant | None = None
+) -> Order:
+    operation_id = new_id("op", tx.now)
     fence = tx.insert(
         "operations",
         id=operation_id,
         task_id=task.id,
-        revision_id=provider.revision_id,
+        revision_id=tool.provider.revision_id,
+        worker_id=remote.id if remote else None,
         leased_at=tx.now,
+        lease_expires_at=tx.now + remote.lease_life if remote else None,
         dispatched_at=tx.now if dispatch else None,
     )
+    if remote:
+        tx.signal(Due(tx.now + remote.lease_life))
     records.move(tx, task, Phase.RUNNING, fence=fence, operationId=operation_id, dispatched=dispatch)
-    return Order(
-        task.id,
-        operation_id,
-        fence,
-        task.principal_id,
-        provider.id,
-        provider.revision_id,
-        provider.profile,
-        provider.profile_digest,
-        provider.declaration.allow_plain_http,
-        tool.definition["name"],
-        tool.writes,
-        arguments,
-        dispatch,
-    )
+    return _order(task, operation_id, fence, tool, arguments, dispatch)
+
+
+def order_of(db: Reader, held: Operation) -> Order:
+    task = records.get(db, held.task_id)
+    tool = pinned.tools(db, held.revision_id)[task.tool or ""]
+    return _order(task, held.id, held.fence, tool, blobs.find(db, task.input_sha256), held.dispatched_at is not None)
 
 
 def intend(tx: Transaction, fence: int) -> None:
     """Record that the request is about to be sent. Whatever this refuses is never sent."""
-    held = live(tx, fence)
+    held = live(tx, fence, tx.now)
     task = records.get(tx, held.task_id)
     if bound_tool(tx, task).provider.revision_id != held.revision_id:
-        raise HubError(
-            Code.SOURCE_NOT_APPROVED, f"{task.tool} was replaced as this task started. Call it again."
-        )
-    if tx.run(
-        "UPDATE operations SET dispatched_at = ? WHERE fence = ? AND dispatched_at IS NULL", tx.now, fence
-    ):
+        raise HubError(Code.SOURCE_NOT_APPROVED, f"{task.tool} was replaced as this task started. Call it again.")
+    if tx.run("UPDATE operations SET dispatched_at = ? WHERE fence = ? AND dispatched_at IS NULL", tx.now, fence):
         records.announce(tx, task, "operation.dispatched", fence=fence, operationId=held.id)
+
+
+def end(tx: Transaction, held: Operation, *, lost: bool = False) -> None:
+    tx.run("UPDATE operations SET ended_at = ?, lease_lost = ? WHERE fence = ?", tx.now, lost, held.fence)
 
 
 def operation(db: Reader, fence: int) -> Operation:
@@ -147,8 +178,60 @@ def operation(db: Reader, fence: int) -> Operation:
     return found
 
 
-def live(db: Reader, fence: int) -> Operation:
+def of_task(db: Reader, task: Task) -> Operation | None:
+    """The task's operation that has not ended, if there is one."""
+    return db.record(Operation, "SELECT * FROM operations WHERE fence = ? AND ended_at IS NULL", task.fence)
+
+
+def live(db: Reader, fence: int, now: int) -> Operation:
     held = operation(db, fence)
     if held.ended_at is not None:
-        raise HubError(Code.FENCING_STALE, "This lease has ended. Drop the operation.", fence=fence)
+        raise stale(fence)
+    if held.has_lapsed(now):
+        raise expired()
     return held
+
+
+def stale(fence: int) -> HubError:
+    return HubError(Code.FENCING_STALE, "This lease has ended. Drop the operation.", fence=fence)
+
+
+def expired() -> HubError:
+    return HubError(Code.LEASE_EXPIRED, "Its worker's lease ran out.")
+
+
+def _may_serve(provider: Provider, remote: RemoteClaimant | None) -> bool:
+    named = provider.declaration.workers
+    return remote.name in named if remote else not named
+
+
+def _any_task(db: Reader, scope_id: str, provider_id: str, phase: Phase) -> bool:
+    return bool(
+        db.value(
+            "SELECT 1 FROM tasks t JOIN operations o USING (fence) WHERE phase <> 'delivered' AND phase = ? "
+            "AND scope_id = ? AND provider_id = ? AND (phase = 'unknown' OR ended_at IS NULL)",
+            phase,
+            scope_id,
+            provider_id,
+        )
+    )
+
+
+def _order(task: Task, operation_id: str, fence: int, tool: Tool, arguments: Blob, dispatched: bool) -> Order:
+    provider = tool.provider
+    return Order(
+        task_id=task.id,
+        operation_id=operation_id,
+        fence=fence,
+        caller_id=task.principal_id,
+        provider_id=provider.id,
+        revision_id=provider.revision_id,
+        profile=provider.profile,
+        profile_digest=provider.profile_digest,
+        allow_plain_http=provider.declaration.allow_plain_http,
+        name=tool.name,
+        tool=tool.definition["name"],
+        writes=tool.writes,
+        arguments=arguments,
+        dispatched=dispatched,
+    )

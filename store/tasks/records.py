@@ -34,6 +34,7 @@ class Flow(StrEnum):
 
     TOOL_CALL = "tool-call/1"
     EXECUTION = "governed-execution/1"
+    RECONCILE = "reconcile-check/1"
     CHANGE_SET = "change-set/1"
 
 
@@ -79,11 +80,12 @@ def create(
     given: Blob,
     tool: Tool | None = None,
     args_digest: str | None = None,
+    owner_id: str | None = None,  # if it is not the caller
 ) -> Task:
     task = Task(
         id=new_id("tsk", tx.now),
         scope_id=scope_id,
-        principal_id=caller.id,
+        principal_id=owner_id or caller.id,
         reader_id=reader_id,
         flow=flow.value,
         title=title,

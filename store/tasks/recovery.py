@@ -1,15 +1,15 @@
 """Picking up after a restart, from the rows alone."""
 
-from store.assets import records as assets
 from store.database import Transaction
 from store.errors import Code, HubError
-from store.providers import pinned
-from store.tasks import leases, settlement
+from store.tasks import leases, settlement, workers
 from store.tasks.leases import Operation
 from store.tasks.records import Task
 
 
-def recover(tx: Transaction) -> None:
+def recover(tx: Transaction, lease_life: int) -> None:
+    for task in tx.records(Task, "SELECT * FROM tasks WHERE phase <> 'delivered' AND phase = 'queued' ORDER BY +id"):
+        leases.offer(tx, task, leases.provider_of(tx, task))
     restarted = HubError(Code.LEASE_EXPIRED, "The hub stopped before the upstream answered.")
     for operation in tx.records(
         Operation,
@@ -17,9 +17,5 @@ def recover(tx: Transaction) -> None:
         "AND phase IN ('running', 'waiting-input') AND ended_at IS NULL AND worker_id IS NULL",
     ):
         settlement.lose_lease(tx, operation, restarted)
+    workers.extend_all(tx, lease_life)
     tx.run("UPDATE tasks SET left_at = ? WHERE answer_owed AND left_at IS NULL", tx.now)
-    for task in tx.records(
-        Task, "SELECT * FROM tasks WHERE phase <> 'delivered' AND phase = 'queued' ORDER BY +id"
-    ):
-        revision_id = assets.asset(tx, task.provider_id or "").revision_id
-        leases.offer(tx, task, pinned.provider(tx, revision_id or ""))

@@ -7,9 +7,11 @@ from store.database import Transaction
 from store.errors import Code, HubError
 from store.materials import evidence
 from store.outcomes import Lost, Refused
-from store.tasks import leases, records
+from store.tasks import inputs, leases, records
 from store.tasks.leases import Operation
-from store.tasks.records import Phase, Task
+from store.tasks.records import Flow, Phase, Task
+
+_MENDABLE = frozenset({Code.INVALID_PAYLOAD, Code.HOOK_BLOCKED})  # by another input
 
 
 @frozen
@@ -20,41 +22,69 @@ class Result:
     sanitized: bool
 
 
-def report(tx: Transaction, fence: int, outcome: Result | Refused | Lost) -> bool:
-    """Settle the operation, and tell whether the report counted. One that does not is only kept."""
+def report(tx: Transaction, fence: int, outcome: Result | Refused | Lost, input_life: int) -> bool:
+    """Settle the operation, and tell whether the report counted. An answer that does not count is still kept."""
     operation = leases.operation(tx, fence)
-    task = records.get(tx, operation.task_id)
+    if operation.has_lapsed(tx.now):
+        lose_lease(tx, operation, leases.expired())
+        operation = leases.operation(tx, fence)
     on_time = operation.ended_at is None
-    if on_time:
-        tx.run("UPDATE operations SET ended_at = ? WHERE fence = ?", tx.now, fence)
-    if not isinstance(outcome, Result):
-        if on_time:
-            _end_unanswered(tx, task, operation, outcome)
-        return on_time
-    counts = on_time or (task.phase == Phase.UNKNOWN and task.fence == fence and not operation.lease_lost)
-    evidence_id = evidence.keep(tx, operation, outcome.blob, sanitized=outcome.sanitized, stale=not counts)
-    if counts:
-        records.move(tx, task, Phase.DELIVERED, outcome.blob.sha256, evidenceId=evidence_id)
-    else:
-        records.announce(
-            tx, task, "operation.stale-report", outcome.blob.sha256, fence=fence, evidenceId=evidence_id
-        )
-    return counts
+    task = _end(tx, operation) if on_time else records.get(tx, operation.task_id)
+    if isinstance(outcome, Result):
+        late_answer = task.phase == Phase.UNKNOWN and task.fence == fence and not operation.lease_lost
+        _keep(tx, task, operation, outcome, counts=on_time or late_answer)
+        return on_time or late_answer
+    if on_time and (isinstance(outcome, Refused) or operation.dispatched_at is None):
+        _refuse(tx, task, outcome.error, input_life)
+    elif on_time:
+        _give_up(tx, task, operation, outcome.error)
+    return on_time
 
 
 def lose_lease(tx: Transaction, operation: Operation, cause: HubError) -> None:
     """The worker is gone. What it never sent is queued again; the rest ends as a lost request does."""
-    tx.run("UPDATE operations SET ended_at = ?, lease_lost = 1 WHERE fence = ?", tx.now, operation.fence)
-    task = records.get(tx, operation.task_id)
+    task = _end(tx, operation, lost=True)
     if operation.dispatched_at is None:
-        records.move(tx, task, Phase.QUEUED, reason=cause.code)
+        leases.requeue(tx, task, reason=cause.code)
     else:
-        _end_unanswered(tx, task, operation, Lost(cause))
+        _give_up(tx, task, operation, cause)
 
 
-def _end_unanswered(tx: Transaction, task: Task, operation: Operation, outcome: Refused | Lost) -> None:
-    cause = outcome.error
-    if isinstance(outcome, Refused) or operation.dispatched_at is None or not task.writes:
+def cancel_request() -> HubError:
+    return HubError(Code.TASK_CANCELLED, "A cancel was requested.")
+
+
+def _end(tx: Transaction, operation: Operation, *, lost: bool = False) -> Task:
+    leases.end(tx, operation, lost=lost)
+    task = records.get(tx, operation.task_id)
+    if task.phase == Phase.WAITING_INPUT:
+        inputs.close_all(tx, task, "withdrawn")
+    return task
+
+
+def _keep(tx: Transaction, task: Task, operation: Operation, result: Result, *, counts: bool) -> None:
+    evidence_id = evidence.keep(tx, operation, result.blob, sanitized=result.sanitized, stale=not counts)
+    if counts:
+        records.move(tx, task, Phase.DELIVERED, result.blob.sha256, evidenceId=evidence_id)
+    else:
+        records.announce(
+            tx, task, "operation.stale-report", result.blob.sha256, fence=operation.fence, evidenceId=evidence_id
+        )
+
+
+def _refuse(tx: Transaction, task: Task, cause: HubError, input_life: int) -> None:
+    """It is proved that nothing ran."""
+    if task.cancel_requested_at is not None:
+        records.move(tx, task, Phase.CANCELLED, error=cause)
+    elif task.flow == Flow.EXECUTION and cause.code in _MENDABLE:
+        inputs.await_mending(tx, task, cause, input_life)
+    else:
+        records.move(tx, task, Phase.FAILED, error=cause)
+
+
+def _give_up(tx: Transaction, task: Task, operation: Operation, cause: HubError) -> None:
+    """It may have run. For a read, that makes no difference."""
+    if not task.writes:
         records.move(tx, task, Phase.FAILED, error=cause)
         return
     message = (

@@ -10,6 +10,8 @@ from store.identity.callers import Caller, name_of
 from store.identity.scopes import EVERYONE
 from store.ids import rfc3339
 from store.jsontext import JsonObject, Raw
+from store.tasks import inputs, leases, reconciling
+from store.tasks.leases import Operation
 from store.tasks.records import Phase, Task
 
 
@@ -29,6 +31,20 @@ def listed(
     ]
     newest = heapq.merge(*ranges, key=lambda task: task.id, reverse=True)
     return [view(db, task) for task in islice(newest, limit)]
+
+
+def detail(db: Reader, task: Task) -> JsonObject:
+    """The view, and the task's history."""
+    superseded = db.rows("SELECT * FROM superseded_inputs WHERE task_id = ? ORDER BY id", task.id)
+    return view(db, task) | {
+        "supersededInputs": [
+            {"inputRevisionId": row["id"], "sha256": row["sha256"], "supersededBy": row["superseded_by"]}
+            for row in superseded
+        ],
+        "operation": task.fence and _operation_view(db, leases.operation(db, task.fence)),
+        "staleEvidenceIds": db.values("SELECT id FROM evidence WHERE task_id = ? AND stale", task.id),
+        "reconciliation": reconciling.view(db, task.id),
+    }
 
 
 def view(db: Reader, task: Task) -> JsonObject:
@@ -51,8 +67,22 @@ def view(db: Reader, task: Task) -> JsonObject:
         "input": given.inline and Raw(blobs.read(db.folder, given)),
         "inputSha256": given.sha256,
         "inputSize": given.size,
+        "pendingInputs": [inputs.view(pending) for pending in inputs.of_task(db, task.id)],
+        "cancelRequested": task.cancel_requested_at is not None,
         "evidenceId": task.evidence_id,
         "error": task.error and jsontext.decode(task.error),
         "createdAt": rfc3339(task.created_at),
         "updatedAt": rfc3339(task.updated_at),
+    }
+
+
+def _operation_view(db: Reader, operation: Operation) -> JsonObject:
+    return {
+        "operationId": operation.id,
+        "fence": operation.fence,
+        "providerRevisionId": operation.revision_id,
+        "worker": operation.worker_id and name_of(db, operation.worker_id),
+        "leasedAt": rfc3339(operation.leased_at),
+        "dispatchedAt": rfc3339(operation.dispatched_at),
+        "endedAt": rfc3339(operation.ended_at),
     }

@@ -1,5 +1,5 @@
 from hub.api.routes import Route
-from hub.operations import calls, tasks
+from hub.operations import calls, steering, tasks
 
 ROUTES = [
     Route("GET", "/v1/tools", calls.list_tools),
@@ -9,4 +9,7 @@ ROUTES = [
     Route("GET", "/v1/tasks/{id}", tasks.show_task),
     Route("GET", "/v1/tasks/{id}/input", tasks.task_input),
     Route("GET", "/v1/tasks/{id}/result", tasks.task_result),
+    Route("POST", "/v1/tasks/{id}/input", steering.give_input, lambda settings: settings.max_call_bytes),
+    Route("POST", "/v1/tasks/{id}/cancel", steering.cancel),
+    Route("POST", "/v1/tasks/{id}/reconcile", steering.reconcile),
 ]

@@ -1,0 +1,168 @@
+"""Managing workers on other machines, and the worker protocol as they speak it."""
+
+from typing import Annotated, TypeAlias
+
+import msgspec
+import trio
+from attrs import Factory, field, frozen
+from msgspec import Meta
+
+from hub.operations.context import Context, InScope
+from store import shapes
+
+from store.errors import Code, HubError
+from store.identity import scopes, tokens
+from store.identity.roles import TokenKind
+from store.jsontext import JsonObject, Raw
+from store.outcomes import Answered, Lost, Outcome, Question, Refused
+from store.shapes import Name
+from store.signals import Lane
+from store.tasks import leases, workers
+from store.tasks.leases import Order, RemoteClaimant
+
+Fence: TypeAlias = Annotated[int, Meta(ge=1, lt=2**63 - 1)]
+
+
+@frozen
+class NamedWorker:
+    name: Name
+    scope: Name | None = None
+
+
+@frozen
+class Claim:
+    wait_ms: Annotated[int, Meta(ge=0, le=30_000)] = 0
+    skip: tuple[str, ...] = ()  # providers that already have their share of the worker
+
+
+@frozen
+class Held:
+    fence: Fence
+    progress: JsonObject | None = None
+
+
+@frozen
+class Renewal:
+    leases: tuple[Held, ...] = ()
+    draining: bool = False
+
+
+@frozen
+class Leased:
+    fence: Fence
+
+
+@frozen
+class Asking:
+    fence: Fence
+    requests: dict[str, JsonObject]
+
+
+@frozen
+class Failure:
+    code: Code
+    message: str
+    details: JsonObject = Factory(dict)
+    sent: bool = True
+
+
+@frozen
+class Report:
+    fence: Fence
+    result: bytes | None = field(default=None, repr=False)
+    sanitized: bool = False
+    failure: Failure | None = None
+
+
+async def add_worker(context: Context, request: NamedWorker) -> JsonObject:
+    token = tokens.mint(TokenKind.WORKER)
+    reply = await context.write(workers.add, request.name, token)
+    return reply if reply.get("deduplicated") else reply | {"token": token}
+
+
+async def revoke_worker(context: Context, request: NamedWorker) -> JsonObject:
+    return await context.write(workers.revoke, request.name)
+
+
+async def list_workers(context: Context, _: InScope) -> list[JsonObject]:
+    return workers.listed(context.db, context.caller, context.hub.clock())
+
+
+async def claim(context: Context, request: Claim) -> JsonObject:
+    """A long poll for one order. It is also a heartbeat."""
+    hub, caller, life = context.hub, context.caller, context.hub.settings.lease_life
+    workers.require_worker(caller)
+    if workers.heartbeat_is_due(hub.db, caller, hub.clock()):
+        await context.write(workers.renew, (), life, draining=False)
+    order = None
+    with trio.move_on_after(request.wait_ms / 1000):
+        while order is None:
+            order = await _claim_next(context, request.skip)
+    return {"order": shapes.dump(order), "leaseMs": life}
+
+
+async def renew(context: Context, request: Renewal) -> JsonObject:
+    workers.require_worker(context.caller)
+    fences = [held.fence for held in request.leases]
+    reply = await context.write(workers.renew, fences, context.hub.settings.lease_life, request.draining)
+    for held in request.leases:
+        if held.progress and str(held.fence) not in reply["stop"]:
+            context.hub.desk.progress(_order(context, held.fence), held.progress)
+    return reply
+
+
+async def release(context: Context, request: Leased) -> JsonObject:
+    order = _order(context, request.fence)
+    leases.live(context.db, order.fence, context.hub.clock())
+    released = await context.hub.desk.release(order)
+    return {"arguments": Raw(released.arguments), "secret": released.secret}
+
+
+async def intent(context: Context, request: Leased) -> JsonObject:
+    await context.hub.desk.intent(_order(context, request.fence))
+    return {}
+
+
+async def ask(context: Context, request: Asking) -> JsonObject:
+    return {"responses": await context.hub.desk.ask(_order(context, request.fence), Question(request.requests))}
+
+
+async def report(context: Context, request: Report) -> JsonObject:
+    await context.hub.desk.report(_order(context, request.fence), _outcome(request))
+    return {}
+
+
+async def _claim_next(context: Context, skip: tuple[str, ...]) -> Order | None:
+    hub, caller = context.hub, context.caller
+
+    def wanted(lane: Lane) -> bool:
+        return (
+            caller.name in lane.workers
+            and lane.provider_id not in skip
+            and scopes.get(hub.db, lane.scope_id).tenant_id == caller.tenant_id
+            and not leases.is_taken(hub.db, lane)
+        )
+
+    queued = await hub.remote_queue.take(wanted)
+    try:
+        context.current_caller()  # it may have been revoked while it waited
+        claimant = RemoteClaimant(caller.id, caller.name, hub.settings.lease_life)
+        return await hub.writer.submit(leases.claim, queued.task_id, remote=claimant)
+    except HubError:
+        hub.remote_queue.put(queued)
+        raise
+
+
+def _order(context: Context, fence: int) -> Order:
+    return leases.order_of(context.db, workers.held_by(context.db, context.caller, fence))
+
+
+def _outcome(request: Report) -> Outcome:
+    if failure := request.failure:
+        error = HubError(failure.code, failure.message, **failure.details)
+        return Lost(error) if failure.sent else Refused(error)
+    try:
+        msgspec.json.decode(request.result or b"", type=dict[str, Raw])
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        raise HubError(Code.INVALID_PAYLOAD, "A report holds a failure, or a result that is a JSON object.") from None
+    return Answered(request.result or b"", request.sanitized)

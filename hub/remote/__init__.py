@@ -1,0 +1,1 @@
+"""`hub worker`: the embedded worker's code on another machine, with its desk across HTTP."""

@@ -1,0 +1,82 @@
+"""The worker protocol, spoken to a hub over HTTP."""
+
+from collections.abc import Iterable, Mapping
+
+import httpx2
+import trio
+
+from actors.worker import Release
+from store import jsontext, shapes
+from store.errors import Code, HubError
+from store.jsontext import Json, JsonObject
+from store.outcomes import Answered, Lost, Outcome, Question
+from store.tasks.leases import Order
+
+_PATIENCE_SECONDS = 60
+_RETRY_SECONDS = 1
+
+
+class RemoteDesk:
+    def __init__(self, http: httpx2.AsyncClient) -> None:
+        self._http = http
+        self._progress: dict[int, JsonObject] = {}  # the latest of each lease, sent with its next renewal
+
+    async def claim(self, wait_ms: int, skip: Iterable[str]) -> tuple[Order | None, float]:
+        """An order, if one came in time, and how many seconds a lease lasts."""
+        reply = await self._post("claim", {"waitMs": wait_ms, "skip": list(skip)})
+        if found := reply["order"]:
+            found["arguments"]["inline"] = None
+        return shapes.parse(Order, found) if found else None, reply["leaseMs"] / 1000
+
+    async def renew(self, fences: Iterable[int], *, draining: bool) -> dict[int, HubError]:
+        """The operations to stop, each with the reason."""
+        held = [{"fence": fence, "progress": self._progress.pop(fence, None)} for fence in fences]
+        reply = await self._post("renew", {"leases": held, "draining": draining})
+        return {int(fence): HubError.from_json(error) for fence, error in reply["stop"].items()}
+
+    async def release(self, order: Order) -> Release:
+        reply = await self._insist("release", {"fence": order.fence})
+        return Release(jsontext.encode(reply["arguments"]), reply["secret"])
+
+    async def intent(self, order: Order) -> None:
+        await self._insist("intent", {"fence": order.fence})
+
+    def progress(self, order: Order, progress: JsonObject) -> None:
+        self._progress[order.fence] = progress
+
+    async def ask(self, order: Order, question: Question) -> Mapping[str, JsonObject]:
+        reply = await self._post("ask", {"fence": order.fence, "requests": question.requests}, patience=None)
+        responses: Mapping[str, JsonObject] = reply["responses"]
+        return responses
+
+    async def report(self, order: Order, outcome: Outcome) -> None:
+        self._progress.pop(order.fence, None)
+        if isinstance(outcome, Answered):
+            told: JsonObject = {"result": outcome.result, "sanitized": outcome.sanitized}
+        else:
+            error = outcome.error
+            failure = {"code": error.code, "message": error.message, "details": error.details}
+            told = {"failure": failure | {"sent": isinstance(outcome, Lost)}}
+        await self._insist("report", {"fence": order.fence} | told)
+
+    async def _insist(self, step: str, body: JsonObject) -> Json:
+        """Outlast a hub that restarts. Each of these steps is harmless to repeat."""
+        while True:
+            try:
+                return await self._post(step, body)
+            except HubError as error:
+                if error.code is not Code.STORE_UNAVAILABLE:
+                    raise
+            await trio.sleep(_RETRY_SECONDS)
+
+    async def _post(self, step: str, body: JsonObject, patience: float | None = _PATIENCE_SECONDS) -> Json:
+        try:
+            response = await self._http.post(f"/v1/leases/{step}", content=jsontext.encode(body), timeout=patience)
+            reply = jsontext.decode(response.content, 2 * jsontext.MAX_DEPTH)
+            if response.is_success:
+                return reply["data"]
+            error = HubError.from_json(reply["error"])
+        except (httpx2.HTTPError, HubError, KeyError, TypeError) as failure:
+            message = f"The hub at {self._http.base_url} did not answer ({failure or type(failure).__name__})."
+            raise HubError(Code.STORE_UNAVAILABLE, message) from None
+        raise error
