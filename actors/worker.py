@@ -1,6 +1,7 @@
 """Executes orders and reports on them. It sees a desk and an executor, never the database or the vault."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Protocol
 
 import structlog
@@ -8,7 +9,8 @@ import trio
 from attrs import define, field, frozen
 
 from actors.executor import Exchange, Executor, Target
-from actors.upstream.masking import mask, mask_json
+from actors.upstream.masking import mask
+from store import jsontext
 from store.errors import Code, HubError
 from store.jsontext import JsonObject, Raw
 from store.outcomes import Answered, Lost, Outcome, Question, Refused
@@ -127,11 +129,7 @@ class Worker:
             await self._desk.intent(order)
         await trio.lowlevel.checkpoint_if_cancelled()
         attempt.sent = True
-        await exchange.send(
-            "tools/call",
-            {"name": order.tool, "arguments": Raw(release.arguments)},
-            lambda progress: self._desk.progress(order, mask_json(progress, attempt.secrets)),
-        )
+        await exchange.send(order.method, _params(order, release.arguments), partial(self._desk.progress, order))
         while isinstance(heard := await exchange.receive(), Question):
             await exchange.answer(await self._desk.ask(order, mask(heard, attempt.secrets)))
         return heard
@@ -148,3 +146,9 @@ class Worker:
             log.exception("late answer lost", task=order.task_id)
         finally:
             exchange.close()
+
+
+def _params(order: Order, arguments: bytes) -> JsonObject:
+    if order.method == "resources/read":
+        return dict(jsontext.decode(arguments))
+    return {"name": order.tool, "arguments": Raw(arguments)}

@@ -45,6 +45,7 @@ class Settings:
     provider_idle_seconds: Seconds = 600
     input_seconds: Seconds = 300
     lease_seconds: Seconds = 30
+    drift_check_seconds: Seconds = 30
     drain_seconds: Seconds = 30
 
     @property

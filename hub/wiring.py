@@ -28,6 +28,11 @@ from store.vault import Vault
 
 CHORES = [
     inputs.EXPIRY,
+from store.tasks import confirmations, recovery
+from store.vault import Vault
+
+CHORES = [
+    confirmations.EXPIRY,
     receipts.PRUNING,
     workers.LEASE_EXPIRY,
 ]

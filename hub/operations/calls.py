@@ -24,7 +24,7 @@ from store.jsontext import JsonObject, Raw
 from store.materials import evidence
 from store.providers import catalog
 from store.providers.pinned import Tool
-from store.receipts import Attempt
+from store.receipts import Attempt, ControlAttempt
 from store.shapes import Key, Line, Name
 from store.tasks import admission, leases, records
 from store.tasks.admission import Admission, Submission
@@ -99,7 +99,9 @@ async def hand_over(context: Context, request: HandOver) -> JsonObject:
     tool = catalog.callable_tool(context.db, context.caller, request.scope, request.tool)
     arguments, args_digest = await checked(context, tool, request.input)
     content = jsontext.digest([request.title, tool.name, args_digest, request.private])
-    attempt = Attempt(context.caller.id, tool.provider.scope_id, "submit", request.idempotency_key, content)
+    attempt = context.attempt or Attempt(
+        context.caller.id, tool.provider.scope_id, "submit", request.idempotency_key, content
+    )
     admitted = await _admit(
         context,
         Submission(
@@ -107,7 +109,7 @@ async def hand_over(context: Context, request: HandOver) -> JsonObject:
             arguments=arguments,
             args_digest=args_digest,
             attempt=attempt,
-            keyless=False,
+            keyless=isinstance(attempt, ControlAttempt) and attempt.keyless,
             confirmation=request.confirmation,
             flow=Flow.EXECUTION,
             title=request.title,
@@ -238,13 +240,16 @@ async def _admit(context: Context, submission: Submission) -> Admission:
     hub, provider = context.hub, submission.tool.provider
     queue, lane = hub.queues.of(provider.scope_id), leases.lane_of(provider, context.caller.id)
     dispatch = queue.reserve(lane, provider.revision_id)
-    def admit(tx: Transaction) -> Admission:
+
+    def admit(tx: Transaction) -> Admission | HubError:
         caller = callers.current(tx, context.caller.token_id, tx.now)
         return admission.admit(tx, caller, submission, hub.settings.max_queued_tasks, dispatch)
 
     order = None
     try:
         admitted = await hub.writer.submit(admit)
+        if isinstance(admitted, HubError):
+            raise admitted
         order = admitted.order
         return admitted
     finally:

@@ -49,7 +49,10 @@ async def give_input(context: Context, request: TaskInput) -> JsonObject:
     steering.require_replaceable(context.db, task)
     tool = catalog.callable_tool(context.db, context.caller, None, task.tool or "")
     given, digest = await calls.checked(context, tool, request.input)
-    confirmations.require(tool, digest, request.confirmation, tool.name)
+    if tool.needs_confirmation:
+        confirmed = context.caller, tool, given, digest, request.confirmation
+        if refusal := await context.hub.writer.submit(confirmations.spend, *confirmed):
+            raise refusal
     return await context.write(steering.replace_input, task.id, task.input_revision_id, tool, given, digest)
 
 

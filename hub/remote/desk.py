@@ -65,7 +65,7 @@ class RemoteDesk:
             try:
                 return await self._post(step, body)
             except HubError as error:
-                if error.code is not Code.STORE_UNAVAILABLE:
+                if error.code not in (Code.HUB_UNREACHABLE, Code.STORE_UNAVAILABLE):
                     raise
             await trio.sleep(_RETRY_SECONDS)
 
@@ -78,5 +78,5 @@ class RemoteDesk:
             error = HubError.from_json(reply["error"])
         except (httpx2.HTTPError, HubError, KeyError, TypeError) as failure:
             message = f"The hub at {self._http.base_url} did not answer ({failure or type(failure).__name__})."
-            raise HubError(Code.STORE_UNAVAILABLE, message) from None
+            raise HubError(Code.HUB_UNREACHABLE, message) from None
         raise error

@@ -4,6 +4,7 @@ from typing import Literal
 
 from attrs import Factory, frozen
 
+from store.credentials.rule import CredentialRule
 from store.identity.roles import Role
 from store.jsontext import JsonObject
 from store.shapes import Name
@@ -36,6 +37,7 @@ class ToolRule:
 class Declaration:
     tools: dict[str, ToolRule] = Factory(dict)  # by the upstream's own name
     alias: Name | None = None  # the prefix of the tools' names, in place of the provider's name
+    credential: CredentialRule = Factory(CredentialRule)
     readers: tuple[Name, ...] | None = None
     exclusive: bool = False
     execution_is_change: bool = False

@@ -16,6 +16,7 @@ from store.providers import naming
 from store.providers.declaration import Declaration, ToolRule
 
 KIND = "provider"
+CALL_TOOL = "tools/call"
 
 
 @frozen(eq=False)
@@ -32,7 +33,7 @@ class Provider:
     @property
     def private(self) -> bool:
         """Whether what it returns is for the caller alone, even in work that is handed over."""
-        return self.declaration.readers is not None
+        return self.declaration.readers is not None or self.declaration.credential.per_caller
 
 
 @frozen(eq=False)
@@ -41,6 +42,7 @@ class Tool:
     provider: Provider
     definition: JsonObject  # as the upstream listed it when it was pinned
     rule: ToolRule
+    method: str = CALL_TOOL  # prompts and resources are entries too: see `offers`
 
     @cached_property
     def writes(self) -> bool:

@@ -18,7 +18,6 @@ from store.tasks.leases import Order
 from store.tasks.records import Flow, Phase, Task
 
 JOIN_WINDOW = HOUR
-_SUMMARY_BYTES = 200
 
 
 @frozen
@@ -44,16 +43,23 @@ class Admission:
 
 def admit(
     tx: Transaction, caller: Caller, submission: Submission, max_queued: int, dispatch: bool
-) -> Admission:
-    """With `dispatch`, the embedded worker is standing by: its lease and intent share this commit."""
+) -> Admission | HubError:
+    """With `dispatch`, the embedded worker is standing by: its lease and intent share this commit.
+
+    A refusal that is returned, not raised, has left a request for confirmation to commit.
+    """
     tool = _still_callable(tx, caller, submission)
     if not submission.keyless and (first := receipts.replay(tx, submission.attempt, tx.now)):
         return Admission(first["taskId"], deduplicated=True)
     if submission.keyless and tool.writes and (earlier_id := _unanswered_twin(tx, caller, submission)):
         receipts.keep(tx, submission.attempt, {"taskId": earlier_id})
         return Admission(earlier_id, deduplicated=True, joined=True)
-    if tool.needs_confirmation:
-        confirmations.require(tool, submission.args_digest, submission.confirmation, _summary(submission))
+    if tool.needs_confirmation and (
+        refusal := confirmations.spend(
+            tx, caller, tool, submission.arguments, submission.args_digest, submission.confirmation
+        )
+    ):
+        return refusal
     leases.require_unfrozen(tx, tool.provider)
     dispatch = dispatch and first_phase(tool) is Phase.QUEUED
     if not dispatch:
@@ -111,14 +117,6 @@ def _unanswered_twin(tx: Transaction, caller: Caller, submission: Submission) ->
         tx.now - JOIN_WINDOW,
     )
     return twin_id
-
-
-def _summary(submission: Submission) -> str:
-    arguments = submission.arguments
-    if arguments.inline is None:
-        return f"{submission.tool.name} with {arguments.size:,} bytes of arguments"
-    shown = arguments.inline[:_SUMMARY_BYTES].decode(errors="ignore")
-    return f"{submission.tool.name} {shown}{'…' * (arguments.size > _SUMMARY_BYTES)}"
 
 
 def _require_room(tx: Transaction, caller: Caller, max_queued: int) -> None:

@@ -34,6 +34,7 @@ class Order:
     writes: bool
     arguments: Blob
     dispatched: bool  # whether the intent is already committed
+    method: str = pinned.CALL_TOOL
 
 
 @frozen
@@ -234,4 +235,5 @@ def _order(task: Task, operation_id: str, fence: int, tool: Tool, arguments: Blo
         writes=tool.writes,
         arguments=arguments,
         dispatched=dispatched,
+        method=tool.method,
     )

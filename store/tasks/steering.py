@@ -86,7 +86,7 @@ def cancel(tx: Transaction, caller: Caller, task_id: str) -> JsonObject:
     """Before dispatch this ends the task. After, it is only a request, and the task ends as the facts allow."""
     task = records.readable(tx, caller, task_id)
     caller.require(Action.CALL if task.principal_id == caller.id else Action.MANAGE, task.scope_id)
-    if task.flow == Flow.CHANGE_SET and task.phase not in ENDED:
+    if task.phase == Phase.WAITING_REVIEW:
         changes.withdraw(tx, caller, task)
     elif task.phase not in ENDED and task.cancel_requested_at is None:
         tx.run("UPDATE tasks SET cancel_requested_at = ? WHERE id = ?", tx.now, task.id)
@@ -114,5 +114,4 @@ def _stop(tx: Transaction, task: Task) -> None:
     if operation:
         leases.end(tx, operation)
     inputs.close_all(tx, task, "withdrawn")
-    approvals.supersede(tx, task, None)
     records.move(tx, task, Phase.CANCELLED, error=HubError(Code.TASK_CANCELLED, "Cancelled before it was sent."))
