@@ -129,7 +129,9 @@ class Worker:
             await self._desk.intent(order)
         await trio.lowlevel.checkpoint_if_cancelled()
         attempt.sent = True
-        await exchange.send(order.method, _params(order, release.arguments), partial(self._desk.progress, order))
+        await exchange.send(
+            order.method, _params(order, release.arguments), partial(self._desk.progress, order)
+        )
         while isinstance(heard := await exchange.receive(), Question):
             await exchange.answer(await self._desk.ask(order, mask(heard, attempt.secrets)))
         return heard

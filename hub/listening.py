@@ -9,6 +9,7 @@ from hub.settings import Settings
 from store.errors import Code, HubError
 
 _BACKLOG = 2048
+_STALLED_PEER_MS = 60_000
 
 
 def bind(settings: Settings) -> socket.socket:
@@ -18,7 +19,11 @@ def bind(settings: Settings) -> socket.socket:
             raise ValueError("it is not HOST:PORT")
         family, *_, resolved = socket.getaddrinfo(address.hostname, address.port, type=socket.SOCK_STREAM)[0]
         _require_protection(settings, ipaddress.ip_address(resolved[0]).is_loopback)
-        return socket.create_server(resolved, family=family, backlog=_BACKLOG)
+        listener = socket.create_server(resolved, family=family, backlog=_BACKLOG)
+        if hasattr(socket, "TCP_USER_TIMEOUT"):
+            # A peer that vanished, or stopped reading, would hold its stream's slot for a quarter of an hour.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _STALLED_PEER_MS)
+        return listener
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise HubError(Code.INVALID_PAYLOAD, f"Cannot listen on {settings.bind}: {cause}.") from None

@@ -83,6 +83,7 @@ class _Config(Config):
     keep_alive_timeout = _IDLE_CONNECTION_SECONDS
     keep_alive_max_requests = 2**62
     max_app_queue_size = 128  # Hypercorn deadlocks if this fills while a refusal is being sent
+    websocket_max_message_size = 4096  # the feed takes no messages
     include_server_header = False
     loglevel = "WARNING"
 

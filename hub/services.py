@@ -3,12 +3,13 @@
 import trio
 from attrs import frozen
 
-from actors.executor import Executor
-from actors.scope_queue import ScopeQueues
-from actors.waits import Waits
 from actors.desk import HubDesk
+from actors.executor import Executor
+from actors.feeds import Feeds
 from actors.progress import Progress
 from actors.remote_queue import RemoteQueue
+from actors.scope_queue import ScopeQueues
+from actors.waits import Waits
 from actors.writer import Clock, Writer
 from hub.settings import Settings
 from store.database import Reader
@@ -31,4 +32,5 @@ class Hub:
     remote_queue: RemoteQueue
     progress: Progress
     stops: Waits  # by task id: it has ended, or waits for a person
+    feeds: Feeds
     stopping: trio.Event

@@ -10,7 +10,8 @@ from attrs import fields_dict, frozen
 from msgspec import Meta
 
 from store.errors import Code, HubError
-from store.ids import SECOND
+from store.events.retention import Retention
+from store.ids import DAY, SECOND
 
 Count: TypeAlias = Annotated[int, Meta(ge=1)]
 Seconds: TypeAlias = Annotated[float, Meta(gt=0, le=30 * 86400)]
@@ -39,6 +40,10 @@ class Settings:
     max_provider_sessions: Count = 64
     max_streams: Count = 4
 
+    min_events: Count = 10_000
+    max_events: Count = 100_000
+    event_days: Count = 7
+
     body_seconds: Seconds = 300
     call_wait_seconds: Seconds = 50
     late_answer_seconds: Seconds = 300
@@ -47,6 +52,11 @@ class Settings:
     lease_seconds: Seconds = 30
     drift_check_seconds: Seconds = 30
     drain_seconds: Seconds = 30
+    keep_alive_seconds: Seconds = 20
+
+    @property
+    def retention(self) -> Retention:
+        return Retention(self.min_events, self.max_events, self.event_days * DAY)
 
     @property
     def input_life(self) -> int:

@@ -9,6 +9,7 @@ from actors.remote_queue import RemoteQueue
 from actors.providers import Providers
 
 from actors.desk import HubDesk
+from actors.feeds import Feeds
 from actors.scheduler import Scheduler
 from actors.scope_queue import ScopeQueues
 from actors.task import LiveTasks
@@ -17,24 +18,23 @@ from actors.worker import Worker
 from actors.writer import Clock, Writer, wall_clock
 from hub.services import Hub
 from hub.settings import Settings
-from store import receipts
+from store import blobs, receipts
+from store.assets import changes
 from store.database import Reader, Transaction
 from store.folder import DataFolder
 from store.migrations import migrate
 from store.profiles import Profiles
 from store.signals import ProviderRetired, Queued, Stopped
-from store.tasks import inputs, recovery, workers
+from store.tasks import confirmations, inputs, recovery, workers
 from store.vault import Vault
 
 CHORES = [
     inputs.EXPIRY,
-from store.tasks import confirmations, recovery
-from store.vault import Vault
-
-CHORES = [
+    changes.EXPIRY,
     confirmations.EXPIRY,
     receipts.PRUNING,
     workers.LEASE_EXPIRY,
+    blobs.SWEEPING,
 ]
 
 
@@ -68,6 +68,7 @@ async def open_hub(
             settings.late_answer_seconds,
         )
         queues = ScopeQueues(LiveTasks(writer, worker), settings.max_running_tasks)
+        feeds, stopping = Feeds(writer, db, settings.max_streams), trio.Event()
 
         _route_queued_tasks(writer, queues, remote_queue)
         writer.listen(Stopped, lambda stopped: stops.wake(stopped.task_id))
@@ -78,6 +79,9 @@ async def open_hub(
         await nursery.start(queues.run)
         await writer.submit(recovery.recover, settings.lease_life)
         nursery.start_soon(Scheduler(writer, db, clock, CHORES).run)
+        await writer.submit(recovery.recover)
+        nursery.start_soon(feeds.run, stopping)
+        nursery.start_soon(Scheduler(writer, db, clock, [*CHORES, settings.retention.pruning]).run)
 
         yield Hub(
             settings=settings,
@@ -93,7 +97,8 @@ async def open_hub(
             remote_queue=remote_queue,
             progress=progress,
             stops=stops,
-            stopping=trio.Event(),
+            feeds=feeds,
+            stopping=stopping,
         )
         nursery.cancel_scope.cancel()
 

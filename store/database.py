@@ -3,7 +3,8 @@
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, wraps
 from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
@@ -52,6 +53,15 @@ class Reader:
 
     def records(self, shape: Callable[..., T], sql: str, *params: object) -> list[T]:
         return [shape(*row) for row in self.rows(sql, *params)]
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """The queries inside all see the same commit. Do not wait in it."""
+        self._connection.execute("SAVEPOINT snapshot")
+        try:
+            yield
+        finally:
+            self._connection.execute("RELEASE snapshot")
 
     def answers(self, query: object, tables: Iterable[str]) -> dict[object, Any]:
         answers = self._answers.get(query)

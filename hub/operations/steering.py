@@ -72,7 +72,9 @@ async def _run_check(context: Context, task_id: str) -> JsonObject:
     db = context.db
     task = reconciling.unknown_task(db, context.caller, task_id)
     check, tool = reconciling.declared_check(db, task)
-    written = jsontext.decode(await bodies.read(db.folder, blobs.find(db, task.input_sha256)), 2 * jsontext.MAX_DEPTH)
+    written = jsontext.decode(
+        await bodies.read(db.folder, blobs.find(db, task.input_sha256)), 2 * jsontext.MAX_DEPTH
+    )
     arguments = await calls.checked(context, tool, reconciling.check_arguments(check, written))
     started = await evolve(context, attempt=None).write(reconciling.start_check, task_id, tool, *arguments)
     checked = await calls.watch(context.hub, started["checkTaskId"], None)
@@ -80,5 +82,7 @@ async def _run_check(context: Context, task_id: str) -> JsonObject:
         delivery = await calls.delivery_of(context, checked, checked.evidence_id)
         if (happened := reconciling.verdict(check, delivery.result)) is not None:
             return await context.write(reconciling.conclude, task_id, happened, checked.id)
-    message = f"The check is {checked.phase} and proves nothing either way. Run it again, or state what you know."
+    message = (
+        f"The check is {checked.phase} and proves nothing either way. Run it again, or state what you know."
+    )
     raise HubError(Code.OUTCOME_UNKNOWN, message, taskId=task_id, **started)

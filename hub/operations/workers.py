@@ -9,7 +9,6 @@ from msgspec import Meta
 
 from hub.operations.context import Context, InScope
 from store import shapes
-
 from store.errors import Code, HubError
 from store.identity import scopes, tokens
 from store.identity.roles import TokenKind
@@ -124,7 +123,9 @@ async def intent(context: Context, request: Leased) -> JsonObject:
 
 
 async def ask(context: Context, request: Asking) -> JsonObject:
-    return {"responses": await context.hub.desk.ask(_order(context, request.fence), Question(request.requests))}
+    return {
+        "responses": await context.hub.desk.ask(_order(context, request.fence), Question(request.requests))
+    }
 
 
 async def report(context: Context, request: Report) -> JsonObject:
@@ -164,5 +165,7 @@ def _outcome(request: Report) -> Outcome:
     try:
         msgspec.json.decode(request.result or b"", type=dict[str, Raw])
     except (ValueError, RecursionError, msgspec.DecodeError):
-        raise HubError(Code.INVALID_PAYLOAD, "A report holds a failure, or a result that is a JSON object.") from None
+        raise HubError(
+            Code.INVALID_PAYLOAD, "A report holds a failure, or a result that is a JSON object."
+        ) from None
     return Answered(request.result or b"", request.sanitized)

@@ -71,12 +71,16 @@ class RemoteDesk:
 
     async def _post(self, step: str, body: JsonObject, patience: float | None = _PATIENCE_SECONDS) -> Json:
         try:
-            response = await self._http.post(f"/v1/leases/{step}", content=jsontext.encode(body), timeout=patience)
+            response = await self._http.post(
+                f"/v1/leases/{step}", content=jsontext.encode(body), timeout=patience
+            )
             reply = jsontext.decode(response.content, 2 * jsontext.MAX_DEPTH)
             if response.is_success:
                 return reply["data"]
             error = HubError.from_json(reply["error"])
         except (httpx2.HTTPError, HubError, KeyError, TypeError) as failure:
-            message = f"The hub at {self._http.base_url} did not answer ({failure or type(failure).__name__})."
+            message = (
+                f"The hub at {self._http.base_url} did not answer ({failure or type(failure).__name__})."
+            )
             raise HubError(Code.HUB_UNREACHABLE, message) from None
         raise error

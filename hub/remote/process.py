@@ -28,7 +28,9 @@ async def run(
         base_url=url, headers={"authorization": f"Bearer {token}"}, limits=httpx2.Limits(max_connections=None)
     )
     desk, providers = RemoteDesk(http), providers_for(folder, settings)
-    worker = Worker(desk, providers, partial(_own_copy, Profiles(folder.profiles)), settings.late_answer_seconds)
+    worker = Worker(
+        desk, providers, partial(_own_copy, Profiles(folder.profiles)), settings.late_answer_seconds
+    )
     shift = Shift(desk, worker, slots)
     async with http, trio.open_nursery() as nursery:
         await desk.renew((), draining=False)
@@ -55,6 +57,8 @@ def _own_copy(profiles: Profiles, order: Order) -> Profile:
     with suppress(HubError):
         return profiles.approved(order.profile_digest)
     if (profile := profiles.keep(order.profile)).digest != order.profile_digest:
-        message = f"The worker's copy of the profile {order.profile} is not the approved one. Nothing was sent."
+        message = (
+            f"The worker's copy of the profile {order.profile} is not the approved one. Nothing was sent."
+        )
         raise HubError(Code.SOURCE_NOT_APPROVED, message)
     return profile

@@ -134,7 +134,9 @@ def _require_sound_checks(tools: Collection[Tool]) -> None:
     reads = {tool.definition["name"] for tool in tools if not tool.writes}
     for check in filter(None, (tool.rule.reconcile for tool in tools)):
         if check.tool not in reads:
-            message = f"A reconcile check must call one of the provider's read tools, and {check.tool!r} is none."
+            message = (
+                f"A reconcile check must call one of the provider's read tools, and {check.tool!r} is none."
+            )
             raise HubError(Code.INVALID_PAYLOAD, message)
         try:
             for schema in filter(None, (check.happened_when, check.absent_when)):

@@ -48,7 +48,9 @@ def await_mending(tx: Transaction, task: Task, refusal: HubError, life: int) -> 
     records.move(tx, task, Phase.WAITING_INPUT, error=refusal, reason=REFUSED)
 
 
-def respond(tx: Transaction, task: Task, pending_id: str | None, action: str, content: JsonObject | None) -> None:
+def respond(
+    tx: Transaction, task: Task, pending_id: str | None, action: str, content: JsonObject | None
+) -> None:
     pending = _answerable(tx, task, pending_id)
     response: JsonObject = {"action": action}
     if action == "accept" and (schema := jsontext.decode(pending.request).get("requestedSchema")) is not None:
@@ -117,7 +119,9 @@ def _answerable(tx: Transaction, task: Task, pending_id: str | None) -> PendingI
         raise not_found("such pending input")
     pending = next((pending for pending in meant if pending.status == "open"), meant[-1])
     if pending.input_revision_id != task.input_revision_id:
-        raise HubError(Code.INPUT_REVISION_STALE, "That request was for an input that has since been replaced.")
+        raise HubError(
+            Code.INPUT_REVISION_STALE, "That request was for an input that has since been replaced."
+        )
     if pending.status == "expired" or (pending.status == "open" and pending.expires_at <= tx.now):
         raise HubError(Code.INPUT_EXPIRED, "That request has expired. Read the task to see how it went on.")
     if pending.status != "open":
@@ -136,7 +140,12 @@ def _require_fit(schema: JsonObject, content: JsonObject) -> None:
 
 
 def _close(
-    tx: Transaction, task: Task, pending: PendingInput, status: str, response: JsonObject | None = None, **facts: str
+    tx: Transaction,
+    task: Task,
+    pending: PendingInput,
+    status: str,
+    response: JsonObject | None = None,
+    **facts: str,
 ) -> None:
     tx.run(
         "UPDATE pending_inputs SET status = ?, response = ?, closed_at = ? WHERE id = ?",
@@ -171,7 +180,9 @@ def _expire(tx: Transaction) -> None:
         if pending.reason == QUESTION:
             _resume_if_all_closed(tx, task)
         else:
-            records.move(tx, task, Phase.FAILED, error=HubError.from_json(jsontext.decode(pending.request)["error"]))
+            records.move(
+                tx, task, Phase.FAILED, error=HubError.from_json(jsontext.decode(pending.request)["error"])
+            )
 
 
 EXPIRY = Chore(_next_expiry, _expire)

@@ -113,7 +113,9 @@ def bound_tool(tx: Transaction, task: Task) -> Tool:
         raise HubError(Code.SOURCE_NOT_APPROVED, message)
     role = callers.role_of(tx, task.principal_id, task.scope_id)
     if not catalog.is_open_to(tool, callers.name_of(tx, task.principal_id), role):
-        raise HubError(Code.FORBIDDEN_ACTION, f"The task's owner may no longer call {tool.name}. Nothing was sent.")
+        raise HubError(
+            Code.FORBIDDEN_ACTION, f"The task's owner may no longer call {tool.name}. Nothing was sent."
+        )
     if executions.needs_review(tool):
         executions.require_approved(tx, task, tx.now)
     if task.flow != Flow.RECONCILE:
@@ -130,12 +132,19 @@ def require_unfrozen(db: Reader, provider: Provider) -> None:
 def is_taken(db: Reader, lane: Lane) -> bool:
     """Whether the lane's provider is exclusive, and its one lease is out."""
     return lane.exclusive and any(
-        _any_task(db, lane.scope_id, lane.provider_id, phase) for phase in (Phase.RUNNING, Phase.WAITING_INPUT)
+        _any_task(db, lane.scope_id, lane.provider_id, phase)
+        for phase in (Phase.RUNNING, Phase.WAITING_INPUT)
     )
 
 
 def grant(
-    tx: Transaction, task: Task, tool: Tool, arguments: Blob, *, dispatch: bool, remote: RemoteClaimant | None = None
+    tx: Transaction,
+    task: Task,
+    tool: Tool,
+    arguments: Blob,
+    *,
+    dispatch: bool,
+    remote: RemoteClaimant | None = None,
 ) -> Order:
     operation_id = new_id("op", tx.now)
     fence = tx.insert(
@@ -157,7 +166,9 @@ def grant(
 def order_of(db: Reader, held: Operation) -> Order:
     task = records.get(db, held.task_id)
     tool = pinned.tools(db, held.revision_id)[task.tool or ""]
-    return _order(task, held.id, held.fence, tool, blobs.find(db, task.input_sha256), held.dispatched_at is not None)
+    return _order(
+        task, held.id, held.fence, tool, blobs.find(db, task.input_sha256), held.dispatched_at is not None
+    )
 
 
 def intend(tx: Transaction, fence: int) -> None:
@@ -165,8 +176,12 @@ def intend(tx: Transaction, fence: int) -> None:
     held = live(tx, fence, tx.now)
     task = records.get(tx, held.task_id)
     if bound_tool(tx, task).provider.revision_id != held.revision_id:
-        raise HubError(Code.SOURCE_NOT_APPROVED, f"{task.tool} was replaced as this task started. Call it again.")
-    if tx.run("UPDATE operations SET dispatched_at = ? WHERE fence = ? AND dispatched_at IS NULL", tx.now, fence):
+        raise HubError(
+            Code.SOURCE_NOT_APPROVED, f"{task.tool} was replaced as this task started. Call it again."
+        )
+    if tx.run(
+        "UPDATE operations SET dispatched_at = ? WHERE fence = ? AND dispatched_at IS NULL", tx.now, fence
+    ):
         records.announce(tx, task, "operation.dispatched", fence=fence, operationId=held.id)
 
 

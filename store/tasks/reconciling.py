@@ -45,10 +45,14 @@ def declared_check(db: Reader, task: Task) -> tuple[Check, Tool]:
 
 
 def check_arguments(check: Check, written: JsonObject) -> JsonObject:
-    return check.arguments | {name: written[source] for name, source in check.from_input.items() if source in written}
+    return check.arguments | {
+        name: written[source] for name, source in check.from_input.items() if source in written
+    }
 
 
-def start_check(tx: Transaction, caller: Caller, task_id: str, tool: Tool, arguments: Blob, digest: str) -> JsonObject:
+def start_check(
+    tx: Transaction, caller: Caller, task_id: str, tool: Tool, arguments: Blob, digest: str
+) -> JsonObject:
     """The check runs as the write's owner, so that it sees what the write saw."""
     task = unknown_task(tx, caller, task_id)
     check = records.create(
@@ -98,11 +102,20 @@ def _matches(schema: JsonObject | None, value: Json) -> bool:
 
 
 def _settle(tx: Transaction, caller: Caller, task: Task, happened: bool, **basis: str) -> JsonObject:
-    tx.insert("reconciliations", task_id=task.id, happened=happened, principal_id=caller.id, created_at=tx.now, **basis)
-    audit.record(tx, caller, task.scope_id, "task.reconcile", task.tool or task.title, task.id, happened=happened)
+    tx.insert(
+        "reconciliations",
+        task_id=task.id,
+        happened=happened,
+        principal_id=caller.id,
+        created_at=tx.now,
+        **basis,
+    )
+    audit.record(
+        tx, caller, task.scope_id, "task.reconcile", task.tool or task.title, task.id, happened=happened
+    )
     if happened:
-        phase, error = Phase.DELIVERED, HubError(Code.RESULT_LOST, "The write took effect, but its answer was lost.")
+        phase, code, message = Phase.DELIVERED, Code.RESULT_LOST, "The write took effect, but its answer was lost."
     else:
-        phase, error = Phase.FAILED, HubError(Code.RUNTIME_FAILED, "The write did not take effect. It may be made again.")
-    records.move(tx, task, phase, error=error, reason="reconciled")
+        phase, code, message = Phase.FAILED, Code.RUNTIME_FAILED, "The write did not take effect. It may be made again."
+    records.move(tx, task, phase, error=HubError(code, message), reason="reconciled")
     return {"taskId": task.id, "phase": phase, "reconciliation": view(tx, task.id)}

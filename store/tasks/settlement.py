@@ -68,7 +68,12 @@ def _keep(tx: Transaction, task: Task, operation: Operation, result: Result, *, 
         records.move(tx, task, Phase.DELIVERED, result.blob.sha256, evidenceId=evidence_id)
     else:
         records.announce(
-            tx, task, "operation.stale-report", result.blob.sha256, fence=operation.fence, evidenceId=evidence_id
+            tx,
+            task,
+            "operation.stale-report",
+            result.blob.sha256,
+            fence=operation.fence,
+            evidenceId=evidence_id,
         )
 
 

@@ -41,13 +41,23 @@ def respond(
 
 def require_replaceable(db: Reader, task: Task) -> None:
     if task.flow != Flow.EXECUTION:
-        raise HubError(Code.STATE_CONFLICT, "Only handed-over work takes a new input. Make a new call instead.")
+        raise HubError(
+            Code.STATE_CONFLICT, "Only handed-over work takes a new input. Make a new call instead."
+        )
     if task.phase in ENDED or leases.of_task(db, task):
-        raise HubError(Code.STATE_CONFLICT, f"The task is {task.phase}, so it is too late to replace its input.")
+        raise HubError(
+            Code.STATE_CONFLICT, f"The task is {task.phase}, so it is too late to replace its input."
+        )
 
 
 def replace_input(
-    tx: Transaction, caller: Caller, task_id: str, input_revision_id: str | None, tool: Tool, given: Blob, digest: str
+    tx: Transaction,
+    caller: Caller,
+    task_id: str,
+    input_revision_id: str | None,
+    tool: Tool,
+    given: Blob,
+    digest: str,
 ) -> JsonObject:
     """Start a new input revision, which supersedes whatever was asked or approved for the old one."""
     old = owned(tx, caller, task_id, input_revision_id)
@@ -114,4 +124,6 @@ def _stop(tx: Transaction, task: Task) -> None:
     if operation:
         leases.end(tx, operation)
     inputs.close_all(tx, task, "withdrawn")
-    records.move(tx, task, Phase.CANCELLED, error=HubError(Code.TASK_CANCELLED, "Cancelled before it was sent."))
+    records.move(
+        tx, task, Phase.CANCELLED, error=HubError(Code.TASK_CANCELLED, "Cancelled before it was sent.")
+    )

@@ -30,7 +30,9 @@ def add(tx: Transaction, caller: Caller, name: str, token: str) -> JsonObject:
         name,
     )
     if known and known["revoked_at"] is None:
-        raise HubError(Code.STATE_CONFLICT, f"The name {name} is taken. Revoke that worker, or choose another.")
+        raise HubError(
+            Code.STATE_CONFLICT, f"The name {name} is taken. Revoke that worker, or choose another."
+        )
     worker_id = known["id"] if known else people.create(tx, caller.tenant_id, name, kind="worker")
     tx.run("INSERT OR REPLACE INTO workers (principal_id) VALUES (?)", worker_id)
     tokens.issue(tx, token, TokenKind.WORKER, worker_id, None, name=name)
@@ -48,7 +50,9 @@ def revoke(tx: Transaction, caller: Caller, name: str) -> JsonObject:
     if worker_id is None:
         raise not_found("such worker")
     tx.run("UPDATE workers SET revoked_at = ? WHERE principal_id = ?", tx.now, worker_id)
-    tx.run("UPDATE tokens SET revoked_at = ? WHERE principal_id = ? AND revoked_at IS NULL", tx.now, worker_id)
+    tx.run(
+        "UPDATE tokens SET revoked_at = ? WHERE principal_id = ? AND revoked_at IS NULL", tx.now, worker_id
+    )
     for operation in tx.records(Operation, f"SELECT * {_LIVE_LEASES} AND worker_id = ?", worker_id):
         settlement.lose_lease(tx, operation, HubError(Code.LEASE_EXPIRED, "Its worker was revoked."))
     audit.record(tx, caller, root.id, "worker.revoke", name)
@@ -87,7 +91,12 @@ def heartbeat_is_due(db: Reader, caller: Caller, now: int) -> bool:
 
 def renew(tx: Transaction, caller: Caller, fences: Iterable[int], life: int, draining: bool) -> JsonObject:
     """A heartbeat that extends these leases. The reply names the operations to stop, each with the reason."""
-    tx.run("UPDATE workers SET last_seen_at = ?, draining = ? WHERE principal_id = ?", tx.now, draining, caller.id)
+    tx.run(
+        "UPDATE workers SET last_seen_at = ?, draining = ? WHERE principal_id = ?",
+        tx.now,
+        draining,
+        caller.id,
+    )
     stop = {}
     for fence in fences:
         try:
@@ -103,7 +112,9 @@ def renew(tx: Transaction, caller: Caller, fences: Iterable[int], life: int, dra
 
 def held_by(db: Reader, caller: Caller, fence: int) -> Operation:
     require_worker(caller)
-    operation = db.record(Operation, "SELECT * FROM operations WHERE fence = ? AND worker_id = ?", fence, caller.id)
+    operation = db.record(
+        Operation, "SELECT * FROM operations WHERE fence = ? AND worker_id = ?", fence, caller.id
+    )
     if operation is None:
         raise not_found("such lease")
     return operation
