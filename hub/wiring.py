@@ -4,12 +4,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
 import trio
-from actors.progress import Progress
-from actors.remote_queue import RemoteQueue
-from actors.providers import Providers
 
 from actors.desk import HubDesk
 from actors.feeds import Feeds
+from actors.progress import Progress
+from actors.providers import Providers
+from actors.remote_queue import RemoteQueue
 from actors.scheduler import Scheduler
 from actors.scope_queue import ScopeQueues
 from actors.task import LiveTasks
@@ -78,8 +78,6 @@ async def open_hub(
         await nursery.start(worker.run)
         await nursery.start(queues.run)
         await writer.submit(recovery.recover, settings.lease_life)
-        nursery.start_soon(Scheduler(writer, db, clock, CHORES).run)
-        await writer.submit(recovery.recover)
         nursery.start_soon(feeds.run, stopping)
         nursery.start_soon(Scheduler(writer, db, clock, [*CHORES, settings.retention.pruning]).run)
 
@@ -118,6 +116,8 @@ def _route_queued_tasks(writer: Writer, queues: ScopeQueues, remote_queue: Remot
         for queued in remote_queue.give_up(retired.provider_id):
             queues.offer(queued)
 
-    writer.listen(Queued, lambda queued: remote_queue.put(queued) if queued.lane.workers else queues.offer(queued))
+    writer.listen(
+        Queued, lambda queued: remote_queue.put(queued) if queued.lane.workers else queues.offer(queued)
+    )
     writer.listen(Stopped, lambda _: remote_queue.stir())
     writer.listen(ProviderRetired, reconsider)

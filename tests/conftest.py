@@ -1,6 +1,7 @@
 import pytest
 
 from tests.hubs import local_hub
+from tests.upstreams import Upstream
 
 
 @pytest.fixture
@@ -13,3 +14,9 @@ def settings():
 async def hub(tmp_path, settings):
     async with local_hub(tmp_path / "data", **settings) as running:
         yield running
+
+
+@pytest.fixture
+def upstream(tmp_path):
+    with Upstream(tmp_path / "upstream") as scripted:
+        yield scripted

@@ -63,7 +63,7 @@ def respond(
 def close_all(tx: Transaction, task: Task, status: str, **facts: str) -> None:
     for pending in of_task(tx, task.id):
         if pending.status == "open":
-            _close(tx, task, pending, status, **facts)
+            _close(tx, task, pending, status, None, **facts)
 
 
 def responses(db: Reader, task_id: str, pending_ids: Sequence[str]) -> list[JsonObject] | None:

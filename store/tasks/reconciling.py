@@ -114,8 +114,16 @@ def _settle(tx: Transaction, caller: Caller, task: Task, happened: bool, **basis
         tx, caller, task.scope_id, "task.reconcile", task.tool or task.title, task.id, happened=happened
     )
     if happened:
-        phase, code, message = Phase.DELIVERED, Code.RESULT_LOST, "The write took effect, but its answer was lost."
+        phase, code, message = (
+            Phase.DELIVERED,
+            Code.RESULT_LOST,
+            "The write took effect, but its answer was lost.",
+        )
     else:
-        phase, code, message = Phase.FAILED, Code.RUNTIME_FAILED, "The write did not take effect. It may be made again."
+        phase, code, message = (
+            Phase.FAILED,
+            Code.RUNTIME_FAILED,
+            "The write did not take effect. It may be made again.",
+        )
     records.move(tx, task, phase, error=HubError(code, message), reason="reconciled")
     return {"taskId": task.id, "phase": phase, "reconciliation": view(tx, task.id)}
