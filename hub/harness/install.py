@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from attrs import Factory, define, evolve
+from attrs import Factory, asdict, define, evolve
 
 from hub.harness.adapters import ADAPTERS, adapter_for
 from hub.harness.blocks import block_digest, read_blocks
@@ -14,6 +14,7 @@ from hub.harness.items import File, Problem, Revision, invalid
 from hub.harness.lockfile import LOCK_FILE, Installed, Stamp, read_lock, render_lock
 from hub.harness.placement import Placement, needing_qualified_names, place
 from store.errors import HubError
+from store.jsontext import JsonObject
 
 # The lock as it will be, written before any other change, so that a run after a crash knows its own files.
 JOURNAL = ".hub-lock.pending.json"
@@ -29,6 +30,9 @@ class Report:
     removed: list[str] = Factory(list)
     clashes: list[str] = Factory(list)
     warnings: list[str] = Factory(list)
+
+    def to_json(self) -> JsonObject:
+        return asdict(self)
 
 
 def install(

@@ -30,3 +30,10 @@ def detect(folder: Path, *, user: bool = False) -> list[str]:
             for sign in ([adapter.user_path(adapter.folder)] if user else [adapter.folder, *adapter.signs])
         )
     ]
+
+
+def chosen(folder: Path, *, user: bool) -> list[str]:
+    """The harnesses that a command means when it names none."""
+    if found := detect(folder, user=user):
+        return found
+    raise invalid(f"No harness has left its files in {folder.absolute()}. Name one: {', '.join(ADAPTERS)}.")

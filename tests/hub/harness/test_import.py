@@ -319,7 +319,9 @@ def test_hooks_and_servers_become_drafts_with_no_secret_or_address_on_either_sid
     summary = {
         item.name: [item.manifest[key] for key in keys]
         for item in batch.items
-        for keys in [("event", "order", "handler") if item.kind == "hook" else ("transport", "credentials")]
+        for keys in [
+            ("event", "order", "handler") if item.kind == "hook-draft" else ("transport", "credentials")
+        ]
     }
     assert summary == {
         "claude-code:PreToolUse-1": ["beforeDispatch", 1, ".claude/guard.sh"],
