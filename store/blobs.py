@@ -98,6 +98,12 @@ def hold(tx: Transaction, blob: Blob) -> None:
     )
 
 
+def release(tx: Transaction, digest: str) -> None:
+    """Count one record less. A file that nothing holds is left to the sweep, since this may yet be rolled back."""
+    tx.run("UPDATE blobs SET holders = holders - 1 WHERE sha256 = ?", digest)
+    tx.run("DELETE FROM blobs WHERE sha256 = ? AND holders = 0", digest)
+
+
 def mend(tx: Transaction, blob: Blob) -> None:
     """Bytes that came again replace a damaged copy. `prepare` has already done so for a file."""
     tx.run("UPDATE blobs SET inline = ?1 WHERE sha256 = ?2 AND inline IS NOT ?1", blob.inline, blob.sha256)

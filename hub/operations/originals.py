@@ -16,7 +16,7 @@ from store.blobs import Blob
 from store.errors import Code, HubError
 from store.identity.roles import Action
 from store.jsontext import JsonObject
-from store.materials import originals
+from store.materials import media, originals
 from store.materials.records import Content, MaterialName, MediaType, Sha256
 from store.receipts import Attempt
 from store.shapes import Key, Name
@@ -93,10 +93,7 @@ async def inline_blob(context: Context, request: InlineUpload) -> Blob:
 
 
 def content_of(request: Upload, blob: Blob) -> Content:
-    guessed, compression = _media_types().guess_type(f"./{request.name}")
-    return Content(
-        request.name, blob, request.media_type or (not compression and guessed) or "application/octet-stream"
-    )
+    return Content(request.name, blob, request.media_type or media.type_of(request.name))
 
 
 async def _record(context: Context, request: Upload, blob: Blob) -> JsonObject:
@@ -118,11 +115,3 @@ def _require_expected(request: Upload, sha256: str) -> None:
     if request.sha256 not in (None, sha256):
         message = "The bytes that arrived do not have the SHA-256 that you gave. Nothing was stored."
         raise HubError(Code.SOURCE_HASH_MISMATCH, message, expected=request.sha256, received=sha256)
-
-
-@cache
-def _media_types() -> mimetypes.MimeTypes:
-    """Python's own table, so that the answer is the same on every host."""
-    table = mimetypes.MimeTypes()
-    table.add_type("text/markdown", ".md")
-    return table

@@ -11,7 +11,7 @@ from store.identity.roles import Action
 from store.identity.scopes import EVERYONE
 from store.ids import new_id
 from store.jsontext import JsonObject
-from store.materials import records
+from store.materials import listing, records, search
 from store.materials.records import Content, Custody, Material, Sort
 
 UPLOADED = ""  # as a source's provider
@@ -24,7 +24,7 @@ def upload(
     original, changed = observe(tx, records.custody_of(caller, scope, private), UPLOADED, content)
     if changed:
         audit.record(tx, caller, scope.id, "original.upload", original.id)
-    return records.view(tx, original) | {"deduplicated": not changed}
+    return listing.view(tx, original) | {"deduplicated": not changed}
 
 
 def observe(tx: Transaction, custody: Custody, provider_id: str, content: Content) -> tuple[Material, bool]:
@@ -68,6 +68,7 @@ def _revision(tx: Transaction, source_id: str, custody: Custody, content: Conten
         tx, new_id("src", tx.now), Sort.ORIGINAL, custody, content, sourceId=source_id, revision=number
     )
     tx.insert("source_revisions", source_id=source_id, sha256=sha256, record_id=original.record_id)
+    search.enter(tx, original, content.blob.inline)
     return original
 
 

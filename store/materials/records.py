@@ -28,6 +28,7 @@ MediaType: TypeAlias = Annotated[
     str, Meta(pattern=r"^[!-~]{1,100}/[ -~]{0,100}[!-~]\Z", description="a media type such as text/plain")
 ]
 Sha256: TypeAlias = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z", description="64 lower-case hex digits")]
+References: TypeAlias = Annotated[list[str], Meta(min_length=1, max_length=500)]  # ids of materials
 
 
 class Sort(StrEnum):
@@ -207,20 +208,3 @@ def _of_evidence(db: Reader, evidence_id: str, sha256: str | None) -> Material |
         facts=b"{}",
         **columns,
     )
-
-
-def view(db: Reader, material: Material) -> JsonObject:
-    return {
-        "id": material.id,
-        "kind": material.kind,
-        "scope": scopes.get(db, material.scope_id).name,
-        "name": material.name,
-        "sha256": material.sha256,
-        "size": material.size,
-        "mediaType": material.media_type,
-        "private": material.reader_id != EVERYONE,
-        "author": name_of(db, material.principal_id),
-        "taskId": material.task_id,
-        "createdAt": rfc3339(material.created_at),
-        "downloadPath": f"/v1/materials/{material.id}/content?sha256={material.sha256}",
-    } | material.facts

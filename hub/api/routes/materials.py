@@ -39,6 +39,11 @@ async def upload(context: Context, query: UploadQuery) -> JsonObject:
 ROUTES = [
     Route("POST", "/v1/originals", upload, max_body=None),
     Route("POST", "/v1/originals/{id}/propose", originals.propose_original),
+    Route("POST", "/v1/artifacts", materials.upload_artifact, _inline_limit),
+    Route("POST", "/v1/claims", materials.propose_claim),
+    Route("POST", "/v1/snapshots", materials.take_snapshot),
+    Route("GET", "/v1/materials", materials.list_materials),
+    Route("GET", "/v1/materials/search", materials.search_materials),
     Route("GET", "/v1/materials/{id}", materials.show_material),
     Route("GET", "/v1/materials/{id}/content", materials.material_content),
     Route("GET", "/v1/evidence/{id}", evidence.show_evidence),
