@@ -16,6 +16,7 @@ from store.jsontext import JsonObject
 from store.launchers import unpinned_package
 
 MAX_PROFILE_BYTES = 64 * 1024
+CONNECTORS = ("folder", "http-get")  # the transports that the hub serves itself
 
 
 @frozen(cache_hash=True)
@@ -24,6 +25,8 @@ class Profile:
     digest: str
     url: str | None = None
     command: tuple[str, ...] = ()
+    folder: str | None = None
+    connector: str | None = None
     timeout: float = 1800
     scopes: tuple[str, ...] = ()
     shared: bool = False
@@ -33,6 +36,12 @@ class Profile:
     credential_header: str | None = None
     credential_scheme: str | None = None
     credential_env: str | None = None
+
+    @property
+    def transport(self) -> str:
+        if self.url:
+            return self.connector or "streamable-http"
+        return "stdio" if self.command else "folder"
 
     @property
     def wants_credential(self) -> bool:
@@ -141,6 +150,8 @@ def _is_url(value: Any) -> bool:
 _KEYS: dict[str, tuple[Callable[[Any], bool], str, str | None]] = {
     "url": (_is_url, "an http:// or https:// address in ASCII, without spaces", None),
     "command": (lambda v: _is_texts(v) and any(v[:1]), 'a list such as ["server", "--flag"]', None),
+    "folder": (_is_path, "the absolute path of a folder of documents", None),
+    "connector": (_matching("http-get"), '"http-get"', "url"),
     "timeout": (_is_duration, "a number of seconds, above 0 and up to a week", None),
     "scopes": (lambda v: _is_texts(v) and all(v), "a list of scope names", None),
     "shared": (lambda v: type(v) is bool, "true or false", None),
@@ -174,8 +185,10 @@ def _faults(settings: Mapping[str, Any]) -> Iterator[str]:
             yield f"{key} must be {expected}"
         if needs and needs not in settings:
             yield f"{key} goes only with {needs}"
-    if ("url" in settings) == ("command" in settings):
-        yield "give either url or command"
+    if len(settings.keys() & {"url", "command", "folder"}) != 1:
+        yield "give either url or command, or else folder"
+    if "connector" in settings and re.search(r"[?#]|//.*(//|/\.\.?(/|$))", settings["url"]):
+        yield "a connector's url is a base address, with no query, fragment, empty or dot segment"
     if "@" in urlsplit(settings.get("url", "")).netloc:
         yield "url must not hold a user name or password; store the secret with `hub credential set`"
     if "ca" in settings and not settings["url"].startswith("https:"):

@@ -48,7 +48,9 @@ async def list_materials(context: Context, request: Filter) -> JsonObject:
 
 
 async def search_materials(context: Context, request: Search) -> JsonObject:
-    return await bodies.query_in_thread(context.db.folder, search.find, context.caller, request.query, request)
+    return await bodies.query_in_thread(
+        context.db.folder, search.find, context.caller, request.query, request
+    )
 
 
 async def show_material(context: Context, request: MaterialRequest) -> JsonObject:
@@ -72,4 +74,6 @@ async def upload_artifact(context: Context, request: NewArtifact) -> JsonObject:
     context.caller.scope(request.scope, Action.RUN)
     content = originals.content_of(request, await originals.inline_blob(context, request))
     recipe = Recipe(request.method, request.method_version, request.contract_version)
-    return await context.write(artifacts.upload, request.scope, content, request.private, request.sources, recipe)
+    return await context.write(
+        artifacts.upload, request.scope, content, request.private, request.sources, recipe
+    )

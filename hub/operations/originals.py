@@ -1,9 +1,7 @@
 """Uploading an original, and asking for its approval."""
 
 import binascii
-import mimetypes
 from collections.abc import AsyncIterator
-from functools import cache
 
 import trio
 from attrs import evolve, frozen

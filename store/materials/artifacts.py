@@ -25,7 +25,9 @@ def keep(
 ) -> tuple[Material, bool]:
     """The record, and whether it is new. It is private if one of its sources is."""
     custody, made = custody.narrowed_by(sources), shapes.dump(recipe)
-    artifact_id = records.derived_id("art", custody.scope_id, sorted({source.sha256 for source in sources}), made)
+    artifact_id = records.derived_id(
+        "art", custody.scope_id, sorted({source.sha256 for source in sources}), made
+    )
     last = records.held(tx, artifact_id, custody.reader_id)
     if last and (last.sha256, last.task_id) == (content.blob.sha256, custody.task_id):
         blobs.mend(tx, content.blob)

@@ -18,7 +18,9 @@ from store.materials import records
 from store.materials.records import Material, Sort
 from store.shapes import Line, Name, PageSize
 
-Cursor: TypeAlias = Annotated[str, Meta(pattern=r"^[0-9a-f]{25}\Z", description="the cursor of an earlier page")]
+Cursor: TypeAlias = Annotated[
+    str, Meta(pattern=r"^[0-9a-f]{25}\Z", description="the cursor of an earlier page")
+]
 
 _PREFIX = len("rec_")  # after its prefix, the id of a record or of a task sorts by time
 _CLAIM_STATES = {"draft": "proposed", "running": "published", "disabled": "withdrawn"}
@@ -61,10 +63,15 @@ def page(db: Reader, caller: Caller, wanted: Filter) -> tuple[list[Material], st
     """The page, and the cursor of the next if there is one."""
     found: dict[str, str] = {}
     for kind in [wanted.kind] if wanted.kind else Sort:
-        found |= _evidence(db, caller, wanted) if kind is Sort.EVIDENCE else _kept(db, caller, evolve(wanted, kind=kind))
+        found |= (
+            _evidence(db, caller, wanted)
+            if kind is Sort.EVIDENCE
+            else _kept(db, caller, evolve(wanted, kind=kind))
+        )
     keys, cursor = first_page(found, wanted)
     return [
-        records.get(db, key) if key.startswith("rec_") else records.resolve(db, caller, found[key]) for key in keys
+        records.get(db, key) if key.startswith("rec_") else records.resolve(db, caller, found[key])
+        for key in keys
     ], cursor
 
 

@@ -12,10 +12,9 @@ from store import blobs, jsontext
 from store.blobs import Blob
 from store.database import Reader, Transaction
 from store.errors import Code, HubError, not_found
-from store.identity import scopes
-from store.identity.callers import Caller, name_of
+from store.identity.callers import Caller
 from store.identity.scopes import EVERYONE, Scope
-from store.ids import new_id, rfc3339
+from store.ids import new_id
 from store.jsontext import Json, JsonObject
 from store.providers import pinned
 

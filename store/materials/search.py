@@ -74,7 +74,8 @@ def find(db: Reader, caller: Caller, query: str, wanted: Filter) -> JsonObject:
     matches = [_matching(db, phrase, where, params) for phrase in phrases]
     keys, cursor = listing.first_page(set(matches[0]).intersection(*matches[1:]), wanted)
     unsearched = db.value(
-        f"SELECT count(*) FROM search_states s CROSS JOIN materials m USING (record_id) WHERE s.state = 'pending' AND {where}",
+        "SELECT count(*) FROM search_states s CROSS JOIN materials m USING (record_id) "
+        f"WHERE s.state = 'pending' AND {where}",
         *params,
     )
 

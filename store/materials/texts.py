@@ -11,7 +11,9 @@ _EXCERPT_BEFORE, _EXCERPT_CHARACTERS = 60, 200
 
 # Scripts that put no space between words: Thai, Lao, kana, Han, and Hangul, which joins its particles on.
 # Each character counts as a word, so that a word of any length is found as a phrase.
-_UNSPACED = r"\u0e00-\u0eff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+_UNSPACED = (
+    r"\u0e00-\u0eff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+)
 _STOP = "\ue000"  # stands for punctuation among them, so that no word is found across it
 _PUNCTUATION = re.compile(rf"(?<=[{_UNSPACED}])[^\w\s{_UNSPACED}]+(?=[{_UNSPACED}])")
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}{_STOP}]")
@@ -39,7 +41,9 @@ def passages(chunks: Iterable[str]) -> Iterator[str]:
 
 def excerpt(passage: str, phrase: list[str]) -> str:
     """One line from around the phrase."""
-    found = re.search(r"[\W_]*".join(re.escape(word) for word in phrase if word != _STOP), passage, re.IGNORECASE)
+    found = re.search(
+        r"[\W_]*".join(re.escape(word) for word in phrase if word != _STOP), passage, re.IGNORECASE
+    )
     start = _between_words(passage, max(found.start() - _EXCERPT_BEFORE, 0)) if found else 0
     return " ".join(passage[start : start + _EXCERPT_CHARACTERS].split())
 

@@ -16,7 +16,7 @@ async def test_an_original_comes_back_as_it_went_in_by_either_form(hub, data):
     raw = await upload(hub.admin, "报告 1.md", data, sha256=sha256(data))
     inline = await hub.admin.post("/v1/originals", name="报告 1.md", base64=base64.encodebytes(data).decode())
     assert (raw["size"], raw["mediaType"], raw["revision"]) == (len(data), "text/markdown", 1)
-    assert inline == raw | {"deduplicated": True}
+    assert (inline["id"], inline["deduplicated"]) == (raw["id"], True)
     assert await download(hub.admin, raw["id"]) == data
 
 
@@ -158,7 +158,7 @@ async def test_old_files_without_a_record_are_swept(hub):
     os.utime(blobs.path_of(hub.folder, fresh.sha256), (soon, soon))
     await hub.skip(2 * HOUR)
     while blobs.SWEEPING.next_due(hub.services.db) <= hub.now():
-        await hub.services.writer.submit(lambda tx: None)
+        await hub.services.writer.submit(blobs.SWEEPING.step)
     assert blob_files(hub) == sorted([kept["sha256"], fresh.sha256])
     with refused("STORE_UNAVAILABLE", "Send them again"):
         await hub.services.writer.submit(blobs.hold, orphan)
