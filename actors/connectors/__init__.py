@@ -3,10 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+import trio
+
 from actors.connectors.connector import Connector
 from actors.connectors.folder import FolderConnector
 from actors.connectors.web import WebConnector
-from actors.executor import Exchange, Executor, OnProgress, Target
+from actors.executor import Exchange, OnProgress, Target
+from actors.providers import Providers
 from actors.upstream import messages
 from store import jsontext
 from store.errors import Code, HubError
@@ -17,7 +20,7 @@ from store.outcomes import Answered, Outcome, Refused
 class Connectors:
     """The executor for every profile: it serves a connector's itself, and leaves an MCP server's to `servers`."""
 
-    def __init__(self, servers: Executor, *, hidden: Sequence[Path], max_result_bytes: int) -> None:
+    def __init__(self, servers: Providers, *, hidden: Sequence[Path], max_result_bytes: int) -> None:
         self._servers = servers
         self._max_result_bytes = max_result_bytes
         self._makers: dict[str, Callable[[Target], Connector]] = {
@@ -25,6 +28,9 @@ class Connectors:
             "http-get": lambda target: WebConnector(target, max_result_bytes),
         }
         self._made: dict[tuple[str, str], Connector] = {}
+
+    async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
+        await self._servers.run(task_status)
 
     def ready(self, target: Target) -> bool:
         return target.profile.transport in self._makers or self._servers.ready(target)

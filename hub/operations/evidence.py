@@ -1,16 +1,23 @@
-"""Reading what a call returned."""
+"""Reading what a call returned: a provider's evidence, or the receipt of a control tool."""
 
 from hub.operations.context import ById, Context
 from hub.operations.replies import Download
-from store import blobs
+from store import blobs, receipt_access
 from store.jsontext import JsonObject
 from store.materials import evidence
+from store.materials.evidence import Evidence
+from store.receipts import ControlReceipt
 
 
 async def show_evidence(context: Context, request: ById) -> JsonObject:
-    return evidence.view(context.db, evidence.readable(context.db, context.caller, request.id))
+    found = _readable(context, request.id)
+    return evidence.view(context.db, found) if isinstance(found, Evidence) else evidence.summary(found)
 
 
 async def evidence_content(context: Context, request: ById) -> Download:
-    found = evidence.readable(context.db, context.caller, request.id)
-    return Download(blobs.find(context.db, found.sha256), "application/json")
+    return Download(blobs.find(context.db, _readable(context, request.id).sha256), "application/json")
+
+
+def _readable(context: Context, evidence_id: str) -> Evidence | ControlReceipt:
+    readable = receipt_access.readable if evidence_id.startswith("mcr_") else evidence.readable
+    return readable(context.db, context.caller, evidence_id)

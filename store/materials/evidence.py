@@ -11,6 +11,7 @@ from store.identity.callers import Caller, name_of
 from store.ids import new_id, rfc3339
 from store.jsontext import JsonObject
 from store.providers import pinned
+from store.receipts import ControlReceipt
 from store.tasks import leases
 from store.tasks import records as tasks
 from store.tasks.leases import Operation
@@ -64,12 +65,21 @@ def readable(db: Reader, caller: Caller, evidence_id: str) -> Evidence:
     return found
 
 
+def summary(found: Evidence | ControlReceipt) -> JsonObject:
+    return {
+        "evidenceId": found.id,
+        "taskId": found.task_id,
+        "sha256": found.sha256,
+        "size": found.size,
+        "createdAt": rfc3339(found.created_at),
+        "downloadPath": f"/v1/evidence/{found.id}/content",
+    }
+
+
 def view(db: Reader, found: Evidence) -> JsonObject:
     task, operation = tasks.get(db, found.task_id), leases.operation(db, found.fence)
     provider = pinned.provider(db, operation.revision_id)
-    return {
-        "evidenceId": found.id,
-        "taskId": task.id,
+    return summary(found) | {
         "scope": scopes.get(db, task.scope_id).name,
         "principal": name_of(db, task.principal_id),
         "tool": task.tool,
@@ -78,11 +88,7 @@ def view(db: Reader, found: Evidence) -> JsonObject:
         "providerRevisionId": provider.revision_id,
         "operationId": operation.id,
         "fence": found.fence,
-        "sha256": found.sha256,
-        "size": found.size,
         "sanitized": bool(found.sanitized),
         "plainHttp": bool(found.plain_http),
         "stale": bool(found.stale),
-        "createdAt": rfc3339(found.created_at),
-        "downloadPath": f"/v1/evidence/{found.id}/content",
     }
