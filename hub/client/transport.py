@@ -196,16 +196,14 @@ class Client:
         message = (
             f"{self.url} answered with HTTP {response.status} and {what}. Check the address and any proxy."
         )
-        return HubError(Code.SOURCE_UNREACHABLE, message)
+        return HubError(Code.HUB_UNREACHABLE, message)
 
     def _unreachable(self, error: Exception, sent_key: str | None = None) -> HubError:
         message = f"No answer from the hub at {self.url} ({getattr(error, 'strerror', None) or error})."
         if sent_key is None:
-            return HubError(
-                Code.SOURCE_UNREACHABLE, f"{message} Check the address, and that `hub serve` runs."
-            )
+            return HubError(Code.HUB_UNREACHABLE, f"{message} Check the address, and that `hub serve` runs.")
         message += f" The request may have arrived. It is safe to repeat with the idempotency key {sent_key}."
-        return HubError(Code.SOURCE_UNREACHABLE, message, idempotencyKey=sent_key)
+        return HubError(Code.HUB_UNREACHABLE, message, idempotencyKey=sent_key)
 
 
 class Subject:
