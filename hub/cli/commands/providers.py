@@ -104,10 +104,13 @@ def activate(session: Session, name: str) -> None:
 
 
 def _completed(settings: JsonObject, scope: str | None) -> JsonObject:
-    """The hub starts the command from a folder of its own, and a profile serves only the scopes it names."""
-    program, *arguments = settings.get("command", [""])
-    command = {"command": [str(Path(program).absolute()), *arguments]} if "/" in program else {}
-    return settings | command | ({"scopes": [scope]} if scope else {})
+    """Make the profile mean what was typed. By itself it would run in / and serve only the root scope."""
+    here = {".", "..", *(entry.name for entry in Path.cwd().iterdir())}
+    starts = {word.rpartition("=")[2].partition("/")[0] for word in settings.get("command", ())}
+    if "cwd" not in settings and starts & here:
+        settings = settings | {"cwd": str(Path.cwd())}
+        output.note(f"The command names a relative path, so it will run in {Path.cwd()}.")
+    return settings | ({"scopes": [scope]} if scope else {})
 
 
 @contextmanager

@@ -51,4 +51,10 @@ def result(session: Session, task_id: str, wait_ms: int | None) -> None:
 
 def _describe(task: JsonObject) -> None:
     error = task["error"] and f"{task['error']['code']}: {task['error']['message']}"
-    output.details(task | {"error": error})
+    output.details(task | {"error": error, "pendingInputs": None})
+    for pending in task["pendingInputs"]:
+        if pending["status"] == "open":
+            output.say(f"\nWaiting for `hub task respond {task['taskId']}`:")
+            output.details(
+                {key: pending[key] for key in ("pendingInputId", "expiresAt")} | pending["request"]
+            )

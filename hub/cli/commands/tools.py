@@ -1,21 +1,16 @@
 """The catalog, calling a tool, and handing a call over."""
 
-from collections.abc import Callable
-
 import click
 
 from hub.cli import inputs, output, progress, results
+from hub.cli.confirming import confirm_option, confirmed
 from hub.cli.session import Session, with_session
 from hub.client.tasks import Tasks
 from hub.client.tools import Tools
-from store import jsontext
-from store.errors import Code, HubError, not_found
+from store.errors import not_found
 from store.jsontext import Json, JsonObject
 
 _key_option = click.option("--key", help="An idempotency key. A repeat with it gets the first answer.")
-_confirm_option = click.option(
-    "--confirm", metavar="DIGEST", help="Confirm the arguments that have this digest."
-)
 
 
 @click.command("tools")
@@ -42,7 +37,7 @@ def tools(session: Session, name: str | None) -> None:
 @click.argument("tool")
 @click.argument("source", metavar="[JSON]", default="{}")
 @_key_option
-@_confirm_option
+@confirm_option
 @results.wait_option
 @with_session
 def call(
@@ -58,7 +53,7 @@ def call(
         with progress.working(f"Calling {tool}"):
             return client.call(tool, arguments, key=key, wait_ms=wait_ms, confirmation=confirmation)
 
-    results.deliver(session, _confirmed(send, tool, arguments, confirm))
+    results.deliver(session, confirmed(send, arguments, confirm))
 
 
 @click.command("submit")
@@ -67,7 +62,7 @@ def call(
 @click.option("--title", help="What it is for. [default: the tool's name]")
 @click.option("--private", is_flag=True, help="Keep it from the others in the scope.")
 @_key_option
-@_confirm_option
+@confirm_option
 @with_session
 def submit(
     session: Session,
@@ -87,23 +82,8 @@ def submit(
     def send(confirmation: str | None) -> Json:
         return tasks.submit(title or tool, tool, given, key=key, private=private, confirmation=confirmation)
 
-    reply = _confirmed(send, tool, given, confirm)
+    reply = confirmed(send, given, confirm)
     session.report(reply, f"Accepted. Get its result with `hub task result {reply['taskId']}`.")
-
-
-def _confirmed(
-    send: Callable[[str | None], Json], tool: str, arguments: JsonObject, confirm: str | None
-) -> Json:
-    """Send the request. If the hub wants its arguments confirmed, ask the person here and send it again."""
-    try:
-        return send(confirm)
-    except HubError as error:
-        if error.code is not Code.CONFIRMATION_REQUIRED or not inputs.at_terminal():
-            raise
-        digest = error.details["argsDigest"]
-    output.note(jsontext.pretty(arguments))
-    inputs.require_agreement(f"Run {tool} with exactly these arguments?")
-    return send(digest)
 
 
 def _summary(tool: JsonObject) -> str:

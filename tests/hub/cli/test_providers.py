@@ -27,6 +27,13 @@ async def test_a_command_is_registered_approved_and_switched(cli, hub, upstream)
     await cli.refused("TARGET_NOT_FOUND", "provider", "disable", "down")
 
 
+async def test_a_relative_path_means_what_it_meant_where_it_was_typed(cli, hub, upstream, tmp_path):
+    *program, _folder = upstream.stdio()["command"]
+    await cli("provider", "add", "up", "--yes", "--", *program, "upstream")
+    await cli("call", "up.write", '{"value": "here"}')
+    assert upstream.effects == ["here"]
+
+
 async def test_a_needed_secret_is_read_from_stdin_and_never_shown(cli, hub, upstream):
     add = "provider", "add", "up", "--yes", "--url", upstream.http("--bearer", SECRET)["url"]
     assert "Pipe it to stdin" in await cli.refused("INVALID_PAYLOAD", *add)
