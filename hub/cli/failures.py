@@ -9,14 +9,6 @@ import click
 from hub.cli import output
 from store.errors import Code, HubError
 
-_NEXT_STEPS = {
-    Code.UNAUTHENTICATED: "Sign in with `hub login`, or set HUB_TOKEN.",
-    Code.CONFIRMATION_REQUIRED: "Repeat it at a terminal, or with `--confirm {argsDigest}`.",
-    Code.CONFIRMATION_STALE: "Their digest is {argsDigest}.",
-    Code.UPSTREAM_TIMEOUT: "Run `hub task result {taskId}`.",
-    Code.OUTCOME_UNKNOWN: "Settle it with `hub task reconcile {taskId}`.",
-}
-
 
 def report(error: BaseException) -> int:
     """Say what happened, and give the exit status."""
@@ -58,8 +50,22 @@ def _as_refusal(error: BaseException) -> HubError:
 
 
 def _line(error: HubError) -> str:
-    try:
-        step = "" if "`hub " in error.message else _NEXT_STEPS[error.code].format_map(error.details)
-    except KeyError:
-        step = ""
-    return " ".join(f"{error.shown_code}: {error.message} {step}".split())
+    return " ".join(f"{error.shown_code}: {error.message} {_next_step(error)}".split())
+
+
+def _next_step(error: HubError) -> str:
+    """The hub's messages serve every door, so the command to type is added here."""
+    if "`hub " in error.message:
+        return ""
+    match error.code, error.details:
+        case Code.UNAUTHENTICATED, _:
+            return "Sign in with `hub login`, or set HUB_TOKEN."
+        case Code.CONFIRMATION_REQUIRED | Code.CONFIRMATION_STALE, {"argsDigest": digest}:
+            return f"If you are that user, repeat it at a terminal or with `--confirm {digest}`."
+        case Code.UPSTREAM_TIMEOUT, {"taskId": task_id, "phase": "waiting-input" | "waiting-review"}:
+            return f"See what it waits for with `hub task show {task_id}`."
+        case Code.UPSTREAM_TIMEOUT, {"taskId": task_id, "phase": "queued" | "running"}:
+            return f"Run `hub task result {task_id}`."
+        case Code.OUTCOME_UNKNOWN, {"taskId": task_id}:
+            return f"Settle it with `hub task reconcile {task_id}`."
+    return ""

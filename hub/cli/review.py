@@ -22,9 +22,9 @@ def _provider(item: JsonObject, err: bool) -> None:
     output.details(manifest | {"tools": len(tools)}, err=err)
     for tool in tools:
         output.say(f"\n  {output.cell(tool['name'])}", colour="cyan", err=err)
-        if tool.get("annotations"):
-            output.say(f"    {output.cell(tool['annotations'])}", err=err)
         output.say(textwrap.indent(str(tool.get("description", "")).strip(), "    "), err=err)
+        for key in sorted(tool.keys() - {"name", "description"}):
+            output.say(f"    {output.cell(key)}: {output.cell(tool[key])}", colour="bright_black", err=err)
 
 
 def _any_item(item: JsonObject, err: bool) -> None:

@@ -109,5 +109,14 @@ def with_session(command: Callable[..., Any]) -> Callable[..., Any]:
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask. Scripts need this and HUB_TOKEN.")
 
 
+def shown_once(reply: JsonObject, *, undo: str) -> str:
+    """A new token. The hub keeps no copy, so the reply to a retried request has none."""
+    if "token" not in reply:
+        raise HubError(
+            Code.STATE_CONFLICT, f"The reply that held the token was lost. Run `{undo}` and try again."
+        )
+    return str(reply["token"])
+
+
 def _given_token() -> str:
     return os.environ.get("HUB_TOKEN", "").strip()

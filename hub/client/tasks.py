@@ -42,5 +42,5 @@ class Tasks(Subject):
         return self.client.get("/v1/tasks/{}", task_id)
 
     def result(self, task_id: str, wait_ms: int | None = None) -> Json:
-        """The task with its result, or the error that says why there is none."""
+        """The task, once it has ended or the wait is over. Its `result` is None unless a tool has answered."""
         return self.client.get("/v1/tasks/{}/result", task_id, waitMs=wait_ms)

@@ -5,6 +5,7 @@ import click
 from hub.cli import output, progress, results
 from hub.cli.session import Session, with_session
 from hub.client.tasks import Tasks
+from store.errors import Code, HubError
 from store.jsontext import JsonObject
 
 _USUAL_WAIT_MS = 50_000
@@ -39,14 +40,25 @@ def show(session: Session, task_id: str) -> None:
 @results.wait_option
 @with_session
 def result(session: Session, task_id: str, wait_ms: int | None) -> None:
-    """Wait for a task, and print its result."""
+    """Wait for a task, and print its result. The command fails if there is none."""
     client = Tasks(session.client)
     with progress.working(f"Waiting for {task_id}"):
         reply = client.result(task_id, _USUAL_WAIT_MS if wait_ms is None else wait_ms)
-    if reply["result"] is None:
+    if reply["result"] is not None:
+        results.deliver(session, reply)
+    elif reply["phase"] == "delivered":
         session.show(reply, _describe)
     else:
-        results.deliver(session, reply)
+        raise _why_not(reply).with_details(taskId=task_id, phase=reply["phase"])
+
+
+def _why_not(task: JsonObject) -> HubError:
+    match task["phase"]:
+        case "failed" | "unknown":
+            return HubError.from_json(task["error"])
+        case "cancelled":
+            return HubError(Code.TASK_CANCELLED, "The task was cancelled, and has no result.")
+    return HubError(Code.UPSTREAM_TIMEOUT, f"The task is still {task['phase']}, and goes on.")
 
 
 def _describe(task: JsonObject) -> None:

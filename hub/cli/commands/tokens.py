@@ -2,9 +2,8 @@
 
 import click
 
-from hub.cli.session import Session, with_session
+from hub.cli.session import Session, shown_once, with_session
 from hub.client.sessions import Tokens
-from store.errors import Code, HubError
 
 token = click.Group("token", help="Manage the tokens that your agents use.")
 
@@ -16,16 +15,12 @@ token = click.Group("token", help="Manage the tokens that your agents use.")
 def create(session: Session, name: str, days: int | None) -> None:
     """Create a token for an agent. It can call tools as you, but can approve nothing."""
     created = Tokens(session.client).create(name, days)
-    if "token" not in created:
-        message = (
-            f"The reply that held the token was lost. Run `hub token revoke {created['id']}` and try again."
-        )
-        raise HubError(Code.STATE_CONFLICT, message)
+    secret = shown_once(created, undo=f"hub token revoke {created['id']}")
     lines = [
         f"Created {created['id']}, for the scope {created['scope']}, until {created['expiresAt']}.",
         "The token is shown only once:",
         "",
-        f"  export HUB_AGENT_TOKEN={created['token']}",
+        f"  export HUB_AGENT_TOKEN={secret}",
         "",
         "Point an MCP client (streamable HTTP) at the hub:",
         "",
