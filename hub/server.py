@@ -8,6 +8,7 @@ import ssl
 from collections.abc import Callable
 from typing import Any
 
+import structlog
 import trio
 from hypercorn.config import Config, Sockets
 from hypercorn.trio.run import worker_serve
@@ -29,6 +30,8 @@ _IDLE_CONNECTION_SECONDS = (
 )
 _LAST_REPLIES_SECONDS = 1
 
+log = structlog.get_logger()
+
 
 async def run(
     folder: DataFolder,
@@ -49,6 +52,7 @@ async def run(
                 gc.freeze()  # what start-up built is there to stay, so collections need not walk it
                 announce(hub.url, generated)
                 await anext(signals)
+                log.info("draining", seconds=settings.drain_seconds)
                 hub.stopping.set()
                 with trio.move_on_after(settings.drain_seconds):
                     await hub.queues.drain()

@@ -138,7 +138,7 @@ class Transaction(Reader):
         try:
             return command(self)
         except Exception as error:
-            if not self._connection.in_transaction:  # as after a full disk
+            if not self._connection.in_transaction or _is_the_disks_fault(error):
                 raise Aborted(str(error)) from error
             self._execute_or_abort("ROLLBACK TO command")
             del self.signals[signalled:]
@@ -177,6 +177,10 @@ class Aborted(HubError):  # noqa: N818
         message = f"The hub cannot write to its database ({cause}). Tell its operator, then try again."
         super().__init__(Code.STORE_UNAVAILABLE, message)
         self.cause = cause
+
+
+def _is_the_disks_fault(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CORRUPT"))
 
 
 @cache

@@ -215,3 +215,16 @@ async def hub_process(path, **environment):
     finally:
         if hub.process.poll() is None:
             hub.stop()
+
+
+def text_of(result):
+    return "".join(block.get("text", "") for block in result["content"])
+
+
+async def reached(api, task_id, phase):
+    """The task's detail, once it is in that phase."""
+    after = 0
+    with trio.fail_after(30):
+        while (task := await api.get(f"/v1/tasks/{task_id}"))["phase"] != phase:
+            after = (await api.get(f"/v1/tasks/{task_id}/events", after=after, waitMs=1000))["after"]
+    return task

@@ -95,6 +95,7 @@ async def _health() -> Response:
 
 
 async def _unrouted(error: Exception) -> Response:
+    await web.discard(request.body)
     if isinstance(error, MethodNotAllowed):
         allowed = ", ".join(sorted(error.valid_methods or []))
         response = responses.refusal(HubError(Code.METHOD_NOT_ALLOWED, f"This route takes only {allowed}."))

@@ -1,0 +1,44 @@
+import json
+from decimal import Decimal
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from store import jsontext
+from tests.hubs import refused
+
+quick = settings(max_examples=100, derandomize=True, deadline=None)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers(-(10**40), 10**40) | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=4),
+    max_leaves=10,
+)
+numerals = st.builds(
+    "{}{}{}".format,
+    st.integers(-(10**25), 10**25) | st.integers(-2, 2),
+    st.sampled_from(["", ".0", ".50", ".5", ".000000000000000000000000000001"]),
+    st.sampled_from(["", "e0", "E1", "e-1", "e400"]),
+)
+
+
+@quick
+@given(values)
+def test_a_digest_ignores_key_order_spacing_and_escapes(value):
+    respelled = json.dumps(value, sort_keys=True, indent=1, ensure_ascii=True)
+
+    assert jsontext.decode(respelled) == value
+    assert jsontext.digest(jsontext.decode(respelled)) == jsontext.digest(value)
+
+
+@quick
+@given(numerals, numerals)
+def test_numbers_keep_their_value_and_share_a_digest_only_if_equal(one, other):
+    assert Decimal(jsontext.encode(jsontext.decode(one)).decode()) == Decimal(one)
+    same_digest = jsontext.digest(jsontext.decode(one)) == jsontext.digest(jsontext.decode(other))
+    assert same_digest == (Decimal(one) == Decimal(other))
+
+
+def test_nesting_is_allowed_exactly_to_the_limit():
+    assert jsontext.decode('{"a":' * 7 + '["[[[[[[[[[["]' + "}" * 7, max_depth=8)
+    with refused("INVALID_PAYLOAD", "deeper than 8"):
+        jsontext.decode('{"a":' * 8 + "[]" + "}" * 8, max_depth=8)
