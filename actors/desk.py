@@ -5,11 +5,12 @@ from collections.abc import Mapping
 import trio
 
 from actors import bodies
+from actors.credentials import Credentials
+from actors.drift import DriftWatch
 from actors.progress import Progress
 from actors.waits import Waits
 from actors.worker import Release
 from actors.writer import Writer
-from store import credentials
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.jsontext import JsonObject
@@ -19,24 +20,33 @@ from store.signals import Resumed
 from store.tasks import inputs, leases, records, settlement
 from store.tasks.leases import Order
 from store.tasks.settlement import Result
-from store.vault import Vault
 
 _REPORT_RETRY_SECONDS = 1
 
 
 class HubDesk:
-    def __init__(self, writer: Writer, db: Reader, vault: Vault, progress: Progress, input_life: int) -> None:
+    def __init__(
+        self,
+        writer: Writer,
+        db: Reader,
+        credentials: Credentials,
+        drift: DriftWatch,
+        progress: Progress,
+        input_life: int,
+    ) -> None:
         self._writer = writer
         self._db = db
-        self._vault = vault
+        self._credentials = credentials
+        self._drift = drift
         self._progress = progress
         self._input_life = input_life
         self._answers = Waits()
         writer.listen(Resumed, lambda resumed: self._answers.wake(resumed.task_id))
 
     async def release(self, order: Order) -> Release:
-        credential_id = pinned.provider(self._db, order.revision_id).credential_id
-        secret = credential_id and credentials.secret(self._db, self._vault, credential_id)
+        provider = pinned.provider(self._db, order.revision_id)
+        secret = await self._credentials.secret_for(provider, order.caller_id)
+        self._drift.used(order.provider_id, order.caller_id)
         return Release(await bodies.read(self._db.folder, order.arguments), secret)
 
     async def intent(self, order: Order) -> None:
@@ -57,6 +67,8 @@ class HubDesk:
 
     async def report(self, order: Order, outcome: Outcome) -> None:
         """An outcome exists nowhere else, so it is offered again until the disk takes it."""
+        if isinstance(outcome, Refused) and outcome.error.code is Code.SOURCE_LOGIN_EXPIRED:
+            self._credentials.rejected(pinned.provider(self._db, order.revision_id), order.caller_id)
         while True:
             try:
                 storable = await self._storable(outcome)

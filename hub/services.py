@@ -3,9 +3,12 @@
 import trio
 from attrs import frozen
 
+from actors.credentials import Credentials
 from actors.desk import HubDesk
+from actors.drift import DriftWatch
 from actors.executor import Executor
 from actors.feeds import Feeds
+from actors.logins import Logins
 from actors.progress import Progress
 from actors.remote_queue import RemoteQueue
 from actors.scope_queue import ScopeQueues
@@ -26,6 +29,9 @@ class Hub:
     writer: Writer
     vault: Vault
     profiles: Profiles
+    credentials: Credentials
+    logins: Logins
+    drift: DriftWatch
     executor: Executor
     desk: HubDesk
     queues: ScopeQueues

@@ -1,12 +1,16 @@
 """The one place that builds the actors and connects them."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 
 import trio
 
+from actors.credentials import Credentials
 from actors.desk import HubDesk
+from actors.drift import DriftWatch
+from actors.executor import Target
 from actors.feeds import Feeds
+from actors.logins import Logins
 from actors.progress import Progress
 from actors.providers import Providers
 from actors.remote_queue import RemoteQueue
@@ -58,9 +62,13 @@ async def open_hub(
 ) -> AsyncIterator[Hub]:
     async with open_writer(folder, clock) as (writer, db), trio.open_nursery() as nursery:
         vault, profiles, stops = Vault.open(folder), Profiles(folder.profiles), Waits()
-        providers = providers_for(folder, settings)
+        providers = providers_for(folder, settings, lambda target: drift.announced(target))
+        credentials, logins = Credentials(writer, db, vault, profiles, clock, url), Logins(clock)
+        drift: DriftWatch = DriftWatch(
+            writer, db, providers, profiles, credentials, settings.drift_check_seconds
+        )
         progress, remote_queue = Progress(), RemoteQueue()
-        desk = HubDesk(writer, db, vault, progress, settings.input_life)
+        desk = HubDesk(writer, db, credentials, drift, progress, settings.input_life)
         worker = Worker(
             desk,
             providers,
@@ -75,6 +83,9 @@ async def open_hub(
         writer.listen(ProviderRetired, lambda retired: providers.retire(retired.provider_id))
 
         await nursery.start(providers.run)
+        await nursery.start(credentials.run)
+        await nursery.start(logins.run)
+        await nursery.start(drift.run)
         await nursery.start(worker.run)
         await nursery.start(queues.run)
         await writer.submit(recovery.recover, settings.lease_life)
@@ -89,6 +100,9 @@ async def open_hub(
             writer=writer,
             vault=vault,
             profiles=profiles,
+            credentials=credentials,
+            logins=logins,
+            drift=drift,
             executor=providers,
             desk=desk,
             queues=queues,
@@ -101,12 +115,15 @@ async def open_hub(
         nursery.cancel_scope.cancel()
 
 
-def providers_for(folder: DataFolder, settings: Settings) -> Providers:
+def providers_for(
+    folder: DataFolder, settings: Settings, on_tools_changed: Callable[[Target], None] | None = None
+) -> Providers:
     return Providers(
         hidden=[folder.path],
         max_result_bytes=settings.max_result_bytes,
         idle_seconds=settings.provider_idle_seconds,
         max_sessions=settings.max_provider_sessions,
+        on_tools_changed=on_tools_changed,
     )
 
 

@@ -180,7 +180,9 @@ class Aborted(HubError):  # noqa: N818
 
 
 def _is_the_disks_fault(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CORRUPT"))
+    return getattr(error, "sqlite_errorname", "").startswith(
+        ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CORRUPT")
+    )
 
 
 @cache

@@ -1,5 +1,6 @@
 """A profile: what the host's operator wrote down about how to reach a provider."""
 
+import ipaddress
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
@@ -36,6 +37,12 @@ class Profile:
     credential_header: str | None = None
     credential_scheme: str | None = None
     credential_env: str | None = None
+    oauth_client_id: str | None = None
+    oauth_issuer: str | None = None
+    oauth_token_url: str | None = None
+    oauth_device_url: str | None = None
+    oauth_scope: str | None = None
+    oauth_resource: str | None = None
 
     @property
     def transport(self) -> str:
@@ -81,8 +88,12 @@ class Profiles:
 
     def keep(self, name: str) -> Profile:
         """Read a profile and keep a copy that later edits do not touch."""
-        profile = self.read(name)
-        _save(self._kept / profile.digest, _meaning(name, {key: getattr(profile, key) for key in _KEYS}))
+        return self.keep_copy(self.read(name))
+
+    def keep_copy(self, profile: Profile) -> Profile:
+        _save(
+            self._kept / profile.digest, _meaning(profile.name, {key: getattr(profile, key) for key in _KEYS})
+        )
         return profile
 
     def approved(self, digest: str) -> Profile:
@@ -111,6 +122,16 @@ class Profiles:
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
             raise _invalid(name, "a name is up to 64 letters, digits, dots, hyphens and underscores")
         return self._folder / f"{name}.toml"
+
+
+def is_private_url(address: str) -> bool:
+    """Whether nobody between the hub and the server can read a request."""
+    try:
+        url = urlsplit(address)
+        host = url.hostname or ""
+        return url.scheme == "https" or host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def _matching(pattern: str) -> Callable[[Any], bool]:
@@ -146,6 +167,12 @@ def _is_url(value: Any) -> bool:
         return False
 
 
+def _is_oauth_url(value: Any) -> bool:
+    return _is_url(value) and is_private_url(value) and "@" not in urlsplit(value).netloc
+
+
+_OAUTH_URL = "an https:// address, or http:// on loopback, without a user name"
+
 # Each key: its test, what it must be, and the key that it only makes sense with.
 _KEYS: dict[str, tuple[Callable[[Any], bool], str, str | None]] = {
     "url": (_is_url, "an http:// or https:// address in ASCII, without spaces", None),
@@ -161,6 +188,12 @@ _KEYS: dict[str, tuple[Callable[[Any], bool], str, str | None]] = {
     "credential_header": (_matching(r"[A-Za-z0-9_-]+"), "the name of an HTTP header", "url"),
     "credential_scheme": (_matching(r"[A-Za-z0-9_-]*"), 'one word such as "Bearer", or empty', "url"),
     "credential_env": (_is_variable, "the name of an environment variable", "command"),
+    "oauth_client_id": (_matching(r"[ -~]+"), "the hub's client id at the authorization server", None),
+    "oauth_issuer": (_is_oauth_url, _OAUTH_URL, "oauth_client_id"),
+    "oauth_token_url": (_is_oauth_url, _OAUTH_URL, "oauth_client_id"),
+    "oauth_device_url": (_is_oauth_url, _OAUTH_URL, "oauth_token_url"),
+    "oauth_scope": (_matching(r"[ -~]+"), "OAuth scopes with spaces between them", "oauth_client_id"),
+    "oauth_resource": (_matching(r"[!-~]*"), "a resource indicator, or empty", "oauth_client_id"),
 }
 
 
@@ -191,6 +224,8 @@ def _faults(settings: Mapping[str, Any]) -> Iterator[str]:
         yield "a connector's url is a base address, with no query, fragment, empty or dot segment"
     if "@" in urlsplit(settings.get("url", "")).netloc:
         yield "url must not hold a user name or password; store the secret with `hub credential set`"
+    if "oauth_client_id" in settings and ("oauth_issuer" in settings) == ("oauth_token_url" in settings):
+        yield "with oauth_client_id, give either oauth_issuer or oauth_token_url"
     if "ca" in settings and not settings["url"].startswith("https:"):
         yield "ca goes only with an https:// url"
     if "command" in settings and (package := unpinned_package(settings["command"])) is not None:

@@ -78,7 +78,9 @@ class Api:
     async def rpc(self, method, /, **params):
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         headers = {"content-type": "application/json", "accept": "application/json, text/event-stream"}
-        return jsontext.decode((await self.request("POST", "/mcp", message, headers=headers)).content)["result"]
+        return jsontext.decode((await self.request("POST", "/mcp", message, headers=headers)).content)[
+            "result"
+        ]
 
     async def agent(self, **more):
         return Api(self.http, (await self.post("/v1/tokens", name="agent", **more))["token"])
@@ -166,7 +168,10 @@ async def local_hub(path, **settings):
     hub.folder = DataFolder(path)
     with listening.bind(chosen) as listener:
         hub.url = listening.url_of(chosen, listener)
-        async with open_hub(hub.folder, chosen, hub.url, hub.now) as hub.services, trio.open_nursery() as nursery:
+        async with (
+            open_hub(hub.folder, chosen, hub.url, hub.now) as hub.services,
+            trio.open_nursery() as nursery,
+        ):
             await nursery.start(server.serve, hub.services, listener)
             async with _client(hub.url) as http:
                 hub.anonymous = Api(http)
@@ -191,7 +196,9 @@ class HubProcess(_Serving):
         """Started again, it takes the same address."""
         command = [sys.executable, "-m", "hub", "serve", "--data", self.folder.path, "--bind", self._bind]
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(command, env=self._environment, stdout=subprocess.PIPE, stderr=log)
+            self.process = subprocess.Popen(
+                command, env=self._environment, stdout=subprocess.PIPE, stderr=log
+            )
         address = re.search(r"http://(127.0.0.1:\d+)", self.process.stdout.readline().decode())
         assert address, self.log.read_text()
         self.url, self._bind = address[0], address[1]

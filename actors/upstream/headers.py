@@ -1,7 +1,6 @@
 """The head of an HTTP request to a provider: its address, its credential and MCP's own headers."""
 
 import base64
-import ipaddress
 import re
 from collections.abc import Iterator
 from typing import TypeAlias
@@ -13,7 +12,7 @@ from actors.upstream.session import CLIENT, SUBJECTS
 from store import jsontext
 from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject
-from store.profiles import Profile
+from store.profiles import Profile, is_private_url
 
 # A tool's arguments that are copied into headers: the path to each, by the header's name.
 Mirrors: TypeAlias = dict[str, tuple[str, ...]]
@@ -34,15 +33,7 @@ def opening(profile: Profile) -> bytes:
 
 def is_private(profile: Profile) -> bool:
     """Whether nobody between the hub and the server can read a request."""
-    url = urlsplit(profile.url or "")
-    try:
-        return (
-            url.scheme == "https"
-            or url.hostname == "localhost"
-            or ipaddress.ip_address(url.hostname or "").is_loopback
-        )
-    except ValueError:
-        return False
+    return is_private_url(profile.url or "")
 
 
 def credential(target: Target, private: bool) -> bytes:

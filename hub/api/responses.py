@@ -21,7 +21,7 @@ def data(reply: Json) -> Response:
 def listing(items: Listing, if_none_match: str) -> Response:
     headers = _LIST_HEADERS | {"etag": f'"{items.etag}"'}
     if headers["etag"] in if_none_match:
-        return Response(None, 304, headers)
+        return Response(b"", 304, headers)
     return _json(b'{"data":%b}' % items.json, 200, headers)
 
 

@@ -1,27 +1,30 @@
-"""Registering an upstream server."""
+"""Registering an upstream server, proposing it anew, and seeing how it stands."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated
 
 import trio
-from actors.upstream.discovery import discover
 from attrs import Factory, field, frozen
 from msgspec import Meta
 
+from actors.credentials import Need
 from actors.executor import Target
-from hub.operations.context import Context, InScope
-from store import credentials
-from store.assets import inventory
+from actors.upstream.discovery import discover
+from hub.operations.context import ById, Context, InScope
+from store.credentials import keeping, proposals, slots
+from store.credentials.proposals import Draft
 from store.database import Transaction
 from store.errors import Code, HubError
+from store.identity import scopes
 from store.identity.callers import Caller
 from store.identity.roles import Action
 from store.identity.scopes import Scope
 from store.ids import new_id
 from store.jsontext import JsonObject
 from store.profiles import Profile
-from store.providers import pinned, registration
+from store.providers import registration, views
 from store.providers.declaration import Declaration
-from store.shapes import Name
+from store.shapes import Line, Name
 
 Secret = Annotated[str, Meta(pattern=r"^[^\x00]{1,16384}\Z", description="1 to 16,384 characters")]
 
@@ -31,58 +34,112 @@ class NewProvider:
     name: Name
     profile: Name
     credential: Secret | None = field(default=None, repr=False)
+    login: Line | None = None
     declaration: Declaration = Factory(Declaration)
+    scope: Name | None = None
+
+
+@frozen
+class Refresh:
+    id: str
+    credential: Secret | None = field(default=None, repr=False)
+    login: Line | None = None
     scope: Name | None = None
 
 
 async def register(context: Context, request: NewProvider) -> JsonObject:
     """Ask the server for its tools, and propose it with exactly those."""
-    hub = context.hub
     scope = context.caller.scope(request.scope, Action.PROPOSE)
-    profile = await _usable_profile(context, scope, request.profile)
-    credential_id, secret = _credential(context, scope, profile, request)
-    target = Target(
-        new_id("dsc", hub.clock()), profile, context.caller.id, secret, request.declaration.allow_plain_http
+    draft = Draft(
+        scope, request.name, await usable_profile(context, scope, request.profile), request.declaration
     )
-    try:
-        tools = await discover(hub.executor, target)
-    finally:
-        hub.executor.retire(target.provider_id)
-    item = registration.item(request.name, profile, request.declaration, credential_id, tools)
+    with _given_secret(context, draft, request) as given:
+        return await _propose(context, draft, given)
 
-    def propose(tx: Transaction, caller: Caller) -> JsonObject:
-        if credential_id and request.credential:
-            credentials.keep(tx, caller, hub.vault, credential_id, request.credential)
-        return registration.propose(tx, caller, scope, item)
 
-    return await context.write(propose)
+async def refresh(context: Context, request: Refresh) -> JsonObject:
+    """Propose the profile's file and the server's tools as they are now, under the approved declaration."""
+    provider = views.approved(context.db, context.caller, request.id, request.scope)
+    scope = scopes.get(context.db, provider.scope_id).name
+    again = NewProvider(
+        provider.name, provider.profile, request.credential, request.login, provider.declaration, scope
+    )
+    return await register(context, again)
 
 
 async def list_providers(context: Context, request: InScope) -> list[JsonObject]:
-    return inventory.listed(context.db, context.caller, request.scope, pinned.KIND)
+    await _catch_up(context)
+    return views.listed(context.db, context.current_caller(), request.scope)
 
 
-async def _usable_profile(context: Context, scope: Scope, name: str) -> Profile:
+async def show_provider(context: Context, request: ById) -> JsonObject:
+    await _catch_up(context)
+    caller = context.current_caller()
+    return views.detail(context.db, caller, views.readable(context.db, caller, request.id, request.scope))
+
+
+async def usable_profile(context: Context, scope: Scope, name: str) -> Profile:
+    """Only an administrator learns whether a profile that cannot be used is absent, faulty or another's."""
     try:
-        profile = await trio.to_thread.run_sync(context.hub.profiles.keep, name)
+        profile = await trio.to_thread.run_sync(context.hub.profiles.read, name)
     except HubError:
         if context.caller.may(Action.MANAGE, scope.id):
             raise
         raise registration.forbidden(name, scope) from None
-    registration.require_usable(profile, scope)
+    if not registration.is_usable(profile, scope):
+        raise registration.forbidden(name, scope)
     return profile
 
 
-def _credential(
-    context: Context, scope: Scope, profile: Profile, request: NewProvider
-) -> tuple[str | None, str | None]:
-    """The id and the secret. A new revision keeps the old one's only for the same profile."""
-    if request.credential:
+async def _catch_up(context: Context) -> None:
+    """An administrator sees an edit to a profile at once."""
+    if any(context.caller.may(Action.MANAGE, scope_id) for scope_id in context.caller.grants):
+        await context.hub.drift.read_profiles()
+
+
+def _given_secret(context: Context, draft: Draft, request: NewProvider) -> AbstractContextManager[str | None]:
+    if request.credential and request.login:
+        raise HubError(Code.INVALID_PAYLOAD, "Give a credential or a login, not both.")
+    if request.credential or request.login:
         context.caller.require(Action.MANAGE_OWN)
-        return new_id("crd", context.hub.clock()), request.credential
-    running = registration.approved(context.db, scope, request.name)
-    if running and running.credential_id and running.profile == profile.name:
-        return running.credential_id, credentials.secret(context.db, context.hub.vault, running.credential_id)
-    if profile.wants_credential:
-        raise HubError(Code.SOURCE_LOGIN_EXPIRED, f"The profile {profile.name} needs a credential. Give one.")
-    return None, None
+        keeping.require_source(draft.name, draft.declaration.credential, login=request.login is not None)
+    if request.login:
+        return context.hub.logins.redeeming(context.caller.id, request.login, draft.profile)
+    return nullcontext(request.credential)
+
+
+async def _propose(context: Context, draft: Draft, given: str | None) -> JsonObject:
+    hub, rule = context.hub, draft.declaration.credential
+    credential_id = proposals.credential_id(hub.db, context.caller, hub.vault, draft, given, hub.clock())
+    item = registration.item(hub.db, draft, credential_id, await _tools(context, draft, credential_id, given))
+
+    def propose(tx: Transaction, caller: Caller) -> JsonObject:
+        proposal = registration.propose(tx, caller, draft, item)
+        if credential_id and given:
+            # Asked again here, since an administrator may have rotated the secret that this one repeats.
+            slot = slots.slot_of(credential_id, rule, caller.id)
+            if rule.personal or not slots.is_filled(tx, slot):
+                slots.fill(tx, caller, hub.vault, proposal["assets"][0]["id"], slot, given)
+        return proposal
+
+    # The profile's copy must be on disk before the commit, and a refusal must leave none.
+    await hub.writer.submit(lambda tx: registration.rehearse(tx, lambda: propose(tx, context.caller)))
+    await trio.to_thread.run_sync(hub.profiles.keep_copy, draft.profile)
+    return await context.write(propose)
+
+
+async def _tools(
+    context: Context, draft: Draft, credential_id: str | None, given: str | None
+) -> list[JsonObject]:
+    hub, caller, secret = context.hub, context.caller, None
+    if credential_id:
+        need = Need(
+            draft.scope.id, draft.name, draft.profile, draft.declaration.credential, credential_id, caller.id
+        )
+        secret = await (hub.credentials.try_out(need, given) if given else hub.credentials.secret(need))
+    plain_http = proposals.may_try_plain_http(hub.db, caller, draft, given)
+    target = Target(new_id("dsc", hub.clock()), draft.profile, caller.id, secret, plain_http)
+    try:
+        return await discover(hub.executor, target)
+    finally:
+        hub.executor.retire(target.provider_id)

@@ -1,6 +1,6 @@
 """How the tools that an upstream lists differ from the pinned ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 from store import jsontext
@@ -49,6 +49,12 @@ def compare(pinned: Sequence[JsonObject], listed: Sequence[JsonObject]) -> dict[
         else:
             found.setdefault(name, Change.REWORDED)
     return found
+
+
+def worst(one: Mapping[str, Change], other: Mapping[str, Change]) -> dict[str, Change]:
+    """The differences that either listing shows, and for each tool the graver one."""
+    gravity = [Change.REWORDED, Change.ADDED, Change.REMOVED, Change.CHANGED]
+    return dict(sorted([*one.items(), *other.items()], key=lambda entry: gravity.index(entry[1])))
 
 
 def _meaning(tool: JsonObject) -> bytes:

@@ -90,8 +90,15 @@ def note_tools(tx: Transaction, provider: Provider, found: Mapping[str, Change])
     _note(tx, provider, "tool", tool_changes(tx, provider, found))
 
 
+def is_news(db: Reader, provider: Provider, change: Change | None) -> bool:
+    """A profile that cannot be read opens nothing that was closed."""
+    known = of(db, provider.id).profile
+    return change != known and (known, change) != (Change.CLOSED, Change.UNREADABLE)
+
+
 def note_profile(tx: Transaction, provider: Provider, change: Change | None) -> None:
-    _note(tx, provider, "profile", {provider.profile: change} if change else {})
+    if is_news(tx, provider, change):
+        _note(tx, provider, "profile", {provider.profile: change} if change else {})
 
 
 def settle(tx: Transaction, revision: Revision) -> None:

@@ -1,29 +1,31 @@
 """Proposing a provider: its profile's digest, its declaration and its tools, pinned as they were found."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from store import shapes
 from store.assets import changes, records
-from store.assets.records import Item
+from store.assets.records import Item, Revision
+from store.credentials import slots
+from store.credentials.proposals import Draft
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.identity.callers import Caller
 from store.identity.people import FIRST_TENANT, ROOT_SCOPE
 from store.identity.scopes import Scope
 from store.jsontext import JsonObject
-from store.profiles import Profile
-from store.providers import pinned
-from store.providers.declaration import Declaration
+from store.profiles import Profile, Profiles
+from store.providers import comparison, drift, pinned
+from store.providers.comparison import Change
 from store.providers.pinned import Provider
 
 
-def require_usable(profile: Profile, scope: Scope) -> None:
+def is_usable(profile: Profile, scope: Scope) -> bool:
     """A profile serves the scopes that it names, by default the root. Another tenant's go as tenant/scope."""
     own_names = {f"{scope.tenant}/{scope.name}".lower()}
     if scope.tenant == FIRST_TENANT:
         own_names.add(scope.name.lower())
-    if own_names.isdisjoint(name.lower() for name in profile.scopes or [ROOT_SCOPE]):
-        raise forbidden(profile.name, scope)
+    return not own_names.isdisjoint(name.lower() for name in profile.scopes or [ROOT_SCOPE])
 
 
 def forbidden(profile: str, scope: Scope) -> HubError:
@@ -33,31 +35,73 @@ def forbidden(profile: str, scope: Scope) -> HubError:
     return HubError(Code.SOURCE_FORBIDDEN, message)
 
 
-def approved(db: Reader, scope: Scope, name: str) -> Provider | None:
-    asset = records.named(db, scope.id, pinned.KIND, name)
-    return pinned.provider(db, asset.revision_id) if asset and asset.revision_id else None
+def profile_change(profiles: Profiles, provider: Provider, scope: Scope) -> Change | None:
+    """How the operator's file differs from the copy that the revision runs from."""
+    try:
+        profile = profiles.read(provider.profile)
+    except HubError:
+        return Change.UNREADABLE
+    if not is_usable(profile, scope):
+        return Change.CLOSED
+    return None if profile.digest == provider.profile_digest else Change.EDITED
 
 
-def item(
-    name: str,
-    profile: Profile,
-    declaration: Declaration,
-    credential_id: str | None,
-    tools: Sequence[JsonObject],
-) -> Item:
-    if unknown := sorted(declaration.tools.keys() - {tool["name"] for tool in tools}):
+def review(db: Reader, revision: Revision) -> JsonObject:
+    """What the digest in a manifest stands for. It is for those who decide, and is not stored with it."""
+    named = revision.manifest["profile"]
+    try:
+        return {"profile": named | Profiles(db.folder.profiles).approved(named["digest"]).settings()}
+    except HubError as error:
+        return {"profile": named | {"error": error.message}}
+
+
+def item(db: Reader, draft: Draft, credential_id: str | None, tools: Sequence[JsonObject]) -> Item:
+    # The approved rule for a tool that has gone stays, for the day that it comes back.
+    running = _approved(db, draft)
+    known = {tool["name"] for tool in tools}.union(running.declaration.tools if running else ())
+    if unknown := sorted(draft.declaration.tools.keys() - known):
         message = f"The declaration names tools that this server does not have: {', '.join(unknown)}."
         raise HubError(Code.INVALID_PAYLOAD, message)
     manifest = {
         "schema": "hub-provider/1",
-        "transport": "stdio" if profile.command else "streamable-http",
-        "profile": {"name": profile.name, "digest": profile.digest},
+        "transport": "stdio" if draft.profile.command else "streamable-http",
+        "profile": {"name": draft.profile.name, "digest": draft.profile.digest},
         "credentialId": credential_id,
-        "declaration": shapes.dump(declaration),
+        "declaration": shapes.dump(draft.declaration),
         "provides": {"tools": sorted(tools, key=lambda tool: tool["name"])},
     }
-    return Item(pinned.KIND, name, manifest)
+    return Item(pinned.KIND, draft.name, manifest)
 
 
-def propose(tx: Transaction, caller: Caller, scope: Scope, provider: Item) -> JsonObject:
-    return changes.propose(tx, caller, scope, f"Provider {provider.name}", [provider])
+def propose(tx: Transaction, caller: Caller, draft: Draft, provider: Item) -> JsonObject:
+    """The listing behind the proposal is also news about the running revision, if it came the same way."""
+    running, manifest = _approved(tx, draft), provider.manifest
+    if running and (running.profile_digest, running.credential_id) == (
+        draft.profile.digest,
+        manifest["credentialId"],
+    ):
+        approved = records.revision(tx, running.revision_id).manifest["provides"]["tools"]
+        drift.note_tools(tx, running, comparison.compare(approved, manifest["provides"]["tools"]))
+    proposal = changes.propose(tx, caller, draft.scope, f"Provider {draft.name}", [provider])
+    slots.prune(tx, proposal["assets"][0]["id"])
+    return proposal
+
+
+def rehearse(tx: Transaction, rule: Callable[[], object]) -> None:
+    """Raise whatever the rule would refuse with, and keep nothing of it."""
+
+    def undone(_: Transaction) -> None:
+        rule()
+        raise _Rehearsed
+
+    with suppress(_Rehearsed):
+        tx.attempt(undone)
+
+
+class _Rehearsed(Exception):  # noqa: N818
+    pass
+
+
+def _approved(db: Reader, draft: Draft) -> Provider | None:
+    asset = records.named(db, draft.scope.id, pinned.KIND, draft.name)
+    return pinned.provider(db, asset.revision_id) if asset and asset.revision_id else None

@@ -50,7 +50,9 @@ async def test_commands_share_a_commit_and_one_that_fails_leaves_no_trace(store)
 
 async def test_every_commit_is_synced(store):
     writer, _ = store
-    pragmas = await writer.submit(lambda tx: [tx.value(f"PRAGMA {name}") for name in ("synchronous", "journal_mode")])
+    pragmas = await writer.submit(
+        lambda tx: [tx.value(f"PRAGMA {name}") for name in ("synchronous", "journal_mode")]
+    )
     assert pragmas == [2, "wal"]
 
 

@@ -17,7 +17,11 @@ from tests.upstreams import until
 
 
 def children_of(pid):
-    found = [int(child) for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()]
+    found = [
+        int(child)
+        for task in Path(f"/proc/{pid}/task").iterdir()
+        for child in (task / "children").read_text().split()
+    ]
     return found + [descendant for child in found for descendant in children_of(child)]
 
 
@@ -72,7 +76,9 @@ async def test_a_second_hub_on_one_folder_is_refused(hub):
             pytest.fail("it started")
 
 
-@pytest.mark.parametrize(("bind", "cause"), [("0.0.0.0:0", "tls_certificate"), ("8420", "HOST:PORT"), ("a:b", "Port")])
+@pytest.mark.parametrize(
+    ("bind", "cause"), [("0.0.0.0:0", "tls_certificate"), ("8420", "HOST:PORT"), ("a:b", "Port")]
+)
 def test_an_unprotected_or_malformed_address_is_refused(bind, cause):
     with refused("INVALID_PAYLOAD", cause):
         listening.bind(Settings(bind=bind))
@@ -86,7 +92,10 @@ async def test_it_serves_tls_from_the_configured_files(hub, tmp_path):
 
     with listening.bind(settings) as listener:
         url = listening.url_of(settings, listener)
-        async with trio.open_nursery() as nursery, httpx2.AsyncClient(verify=context, trust_env=False) as http:
+        async with (
+            trio.open_nursery() as nursery,
+            httpx2.AsyncClient(verify=context, trust_env=False) as http,
+        ):
             await nursery.start(server.serve, hub.services, listener, listening.tls_context(settings))
             assert url.startswith("https:")
             assert (await http.get(f"{url}/healthz")).status_code == 200
@@ -101,7 +110,10 @@ def test_a_variable_overrides_the_settings_file_however_that_was_saved(tmp_path)
     assert (loaded.max_streams, loaded.call_wait_seconds) == (2, 5)
 
 
-@pytest.mark.parametrize(("text", "cause"), [("max_stream = 1", "'max_stream'"), ("max_streams = 0", "max_streams"), ("=", "line 1")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("max_stream = 1", "'max_stream'"), ("max_streams = 0", "max_streams"), ("=", "line 1")],
+)
 def test_a_wrong_setting_is_named(tmp_path, text, cause):
     (tmp_path / "hub.toml").write_text(text)
     with refused("INVALID_PAYLOAD", cause):

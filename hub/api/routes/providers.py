@@ -4,4 +4,6 @@ from hub.operations import providers
 ROUTES = [
     Route("POST", "/v1/providers", providers.register),
     Route("GET", "/v1/providers", providers.list_providers),
+    Route("GET", "/v1/providers/{id}", providers.show_provider),
+    Route("POST", "/v1/providers/{id}/refresh", providers.refresh),
 ]

@@ -79,7 +79,10 @@ async def test_neighbouring_large_numbers_stay_apart(agent):
 
 async def test_every_part_of_a_result_passes_both_doors_unchanged(agent):
     result = {
-        "content": [{"type": "resource", "resource": {"uri": "a:b", "text": "c"}}, {"type": "new", "x": 10**30}],
+        "content": [
+            {"type": "resource", "resource": {"uri": "a:b", "text": "c"}},
+            {"type": "new", "x": 10**30},
+        ],
         "structuredContent": {"a": [1]},
         "isError": True,
     }

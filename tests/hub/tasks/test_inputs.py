@@ -50,7 +50,9 @@ async def test_refused_work_waits_for_a_new_input_revision(agent):
 
     assert waiting["pendingInputs"][0]["reason"] == "refused"
     assert done["pendingInputs"][0]["status"] == "superseded"
-    assert [(each["inputRevisionId"], each["supersededBy"]) for each in done["supersededInputs"]] == [(old, new)]
+    assert [(each["inputRevisionId"], each["supersededBy"]) for each in done["supersededInputs"]] == [
+        (old, new)
+    ]
     with refused("INPUT_REVISION_STALE"):
         await agent.post(path, input=REFUSAL, inputRevisionId=old)
     with refused("STATE_CONFLICT", "too late"):

@@ -29,7 +29,9 @@ async def enrol(hub, name):
 def worker_process(hub, api, folder, profile):
     Profiles(folder / "profiles").write("up", profile)
     environment = os.environ | {"HUB_URL": hub.url, "HUB_TOKEN": api.token}
-    with subprocess.Popen([sys.executable, "-m", "hub", "worker", "--data", folder], env=environment) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "hub", "worker", "--data", folder], env=environment
+    ) as process:
         try:
             yield process
         finally:
@@ -65,7 +67,9 @@ async def test_two_workers_run_each_operation_once_and_drain(hub, upstream, prof
         await until(lambda: first.poll() is not None and second.poll() is not None)
 
 
-async def test_a_worker_paused_past_its_lease_is_refused_and_its_answer_kept(hub, upstream, profile, tmp_path):
+async def test_a_worker_paused_past_its_lease_is_refused_and_its_answer_kept(
+    hub, upstream, profile, tmp_path
+):
     with worker_process(hub, await enrol(hub, "one"), tmp_path / "one", profile) as process:
         task_id = await hub.admin.submit("up.slow_write", {"value": "once"})
         await until(lambda: upstream.effects)
