@@ -31,6 +31,7 @@ class Code(StrEnum):
     STATE_CONFLICT = "STATE_CONFLICT", 409, "conflict"
     CURSOR_EXPIRED = "CURSOR_EXPIRED", 409, "conflict"
     INPUT_REVISION_STALE = "INPUT_REVISION_STALE", 409, "conflict"
+    INPUT_REQUIRED = "INPUT_REQUIRED", 409, "execution"
     INPUT_EXPIRED = "INPUT_EXPIRED", 409, "conflict"
     TOOL_NAME_CONFLICT = "TOOL_NAME_CONFLICT", 409, "conflict"
     APPROVAL_STALE = "APPROVAL_STALE", 409, "governance"

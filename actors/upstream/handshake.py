@@ -16,6 +16,8 @@ _NOT_ABOUT_THE_ERA = (Code.SOURCE_LOGIN_EXPIRED, Code.SOURCE_UNREACHABLE, Code.R
 async def negotiate(session: Session, *, probe: bool) -> None:
     """Try the modern revision first, as its specification asks, then the handshake of the older ones."""
     description = await _probe_or_initialize(session) if probe else await _initialize(session)
+    declared = messages.member(description, "capabilities")
+    session.lacks = {each for each in ("prompts", "resources") if messages.member(declared, each) is None}
     await session.begin(messages.member(description, "capabilities", "tools", "listChanged") is True)
 
 

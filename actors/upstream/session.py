@@ -49,6 +49,11 @@ class Request(ABC):
 
     def send(self, method: str, params: JsonObject, on_progress: OnProgress | None = None) -> None:
         self.method, self.on_progress = method, on_progress
+        if (
+            feature := method.partition("/")[0]
+        ) in self.session.lacks:  # some servers never answer such a request
+            self.end(Refused(messages.garbled(self.target, f"has no {feature}").error))
+            return
         meta = _INTRODUCTION if self.session.version == MODERN else {}
         if on_progress:
             meta = meta | {"progressToken": self.id}
@@ -100,6 +105,7 @@ class Session(ABC):
         self.max_result_bytes = max_result_bytes
         self.on_tools_changed = on_tools_changed
         self.version: str | None = None
+        self.lacks: set[str] = set()  # the optional features that the server did not declare
         self.ids = itertools.count(1)
         self.requests: dict[int | str | None, Request] = {}
         self.broken = trio.Event()  # set once it should take no further request

@@ -1,5 +1,7 @@
 // An MCP server so cheap that a gateway in front of it is all that gets measured.
 // node echo.cjs PORT TOOLS: offers `echo`, `echo1`, `echo2`... at /mcp. GET /calls counts the calls so far.
+// A text that starts with `effect-NAME` takes a moment and is counted in GET /effects. POST /hold/on delays all
+// answers until POST /hold/off.
 const { createServer } = require("node:http");
 
 const [port, toolCount] = process.argv.slice(2).map(Number);
@@ -10,7 +12,9 @@ const tools = Array.from({ length: toolCount }, (_, index) => ({
   inputSchema: { type: "object", properties: { text: { type: "string" } }, required: ["text"] },
   annotations: { readOnlyHint: true },
 }));
+const effects = {};
 let calls = 0;
+let held = null;
 
 function answer({ method, params }) {
   switch (method) {
@@ -42,13 +46,27 @@ function reply(response, status, value) {
 
 createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
   if (request.url === "/calls") return reply(response, 200, calls);
+  if (request.url === "/effects") return reply(response, 200, effects);
   if (request.method !== "POST") return reply(response, 405);
+  if (request.url.startsWith("/hold/")) {
+    held?.forEach((send) => send());
+    held = request.url === "/hold/on" ? [] : null;
+    return reply(response, 200, {});
+  }
   let body = "";
   request.setEncoding("utf8");
   request.on("data", (chunk) => (body += chunk));
   request.on("end", () => {
     const message = JSON.parse(body);
     if (message.id === undefined) return reply(response, 202);
-    reply(response, 200, { jsonrpc: "2.0", id: message.id, ...answer(message) });
+    const answered = { jsonrpc: "2.0", id: message.id, ...answer(message) };
+    const send = () => reply(response, 200, answered);
+    const text = message.params?.arguments?.text;
+    const effect = text?.match(/^effect-(\S+)/)?.[1];
+    if (effect) {
+      effects[effect] = (effects[effect] ?? 0) + 1;
+      return setTimeout(send, Math.random() * 20);
+    }
+    held && text ? held.push(send) : send();
   });
 }).listen(port, "127.0.0.1");

@@ -31,6 +31,12 @@ class Echo:
             time.sleep(0.1)
         return now
 
+    def effects(self) -> dict[str, int]:
+        return dict(self._stage.request("GET", f"{self._base}/effects").json())
+
+    def hold(self, holding: bool) -> None:
+        self._stage.request("POST", f"{self._base}/hold/{'on' if holding else 'off'}")
+
 
 def start_echo(stage: Stage, tools: int = 1) -> Echo:
     port = free_port()

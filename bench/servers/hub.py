@@ -34,15 +34,23 @@ class Hub:
         binding = {key: approval[key] for key in ("inputRevisionId", "targetIdentity", "actionDigest")}
         self.api("POST", f"/approvals/{approval_id}/decision", {"approve": True, "binding": binding})
 
-    def add_provider(self, name: str, url: str) -> None:
-        profiles = self.data / "profiles"
-        profiles.mkdir(exist_ok=True)
-        (profiles / f"{name}.toml").write_text(tomlkit.dumps({"url": url}), encoding="utf-8")
-        self.approve(self.api("POST", "/providers", {"name": name, "profile": name})["approvalId"])
+    def add_provider(self, name: str, url: str, scope: str = "main", **request: Any) -> None:
+        profile = tomlkit.dumps({"url": url, "scopes": [scope]})
+        (self.data / "profiles" / f"{name}.toml").write_text(profile, encoding="utf-8")
+        proposal = self.api("POST", "/providers", {"name": name, "profile": name, "scope": scope} | request)
+        self.approve(proposal["approvalId"])
 
-    def agent_headers(self) -> dict[str, str]:
-        token = self.api("POST", "/tokens", {"name": f"bench-{secrets.token_hex(4)}"})["token"]
+    def agent_headers(self, scope: str = "main") -> dict[str, str]:
+        token = self.api("POST", "/tokens", {"name": f"bench-{secrets.token_hex(4)}", "scope": scope})[
+            "token"
+        ]
         return mcp_headers(token)
+
+    def hand_overs(self, tool: str, scope: str = "main") -> Load:
+        body = json.dumps({"title": "Bench", "tool": tool, "input": ARGUMENTS, "idempotencyKey": "key-<n>"})
+        return Load(
+            f"{self.server.url}/v1/tasks", self.agent_headers(scope), body, expected='"deduplicated":%s*false'
+        )
 
     def mcp_calls(self, tool: str) -> Load:
         return mcp_calls(f"{self.server.url}/mcp", tool, self.agent_headers())

@@ -47,7 +47,7 @@ _CONTEXTFORGE_SECRETS = (
 
 
 def start_fastmcp(stage: Stage, echo: Echo) -> tuple[Server, Load]:
-    programs = _install(stage, "fastmcp==4.2.12", "uvloop", "httptools")
+    programs = install(stage, "fastmcp==4.2.12", "uvloop", "httptools")
     port, bearer = free_port(), secrets.token_hex()
     quiet = {
         "FASTMCP_CHECK_FOR_UPDATES": "off",
@@ -60,7 +60,7 @@ def start_fastmcp(stage: Stage, echo: Echo) -> tuple[Server, Load]:
 
 
 def start_contextforge(stage: Stage, echo: Echo) -> tuple[Server, Load]:
-    programs = _install(stage, "mcp-contextforge-gateway==1.1.0", python=">=3.12,<3.14")
+    programs = install(stage, "mcp-contextforge-gateway==1.1.0", python=">=3.12,<3.14")
     port = free_port()
     env = {
         **_CONTEXTFORGE_SETTINGS,
@@ -81,7 +81,7 @@ def start_contextforge(stage: Stage, echo: Echo) -> tuple[Server, Load]:
     return server, _calls_in_a_session(stage, f"{server.url}/mcp/", "bench-echo", bearer)
 
 
-def _install(stage: Stage, peer: str, *extras: str, python: str = sys.executable) -> Path:
+def install(stage: Stage, peer: str, *extras: str, python: str = sys.executable) -> Path:
     """The `bin` folder of the peer's own environment, which is built on first use."""
     home = stage.options.cache / f"{peer.replace('==', '-')}-{sys.implementation.cache_tag}"
     complete = home / "complete"
