@@ -23,7 +23,7 @@ A handler has no network, none of the hub's environment, and no files but the sy
 HOOK_FAILED, and a host that cannot seal a handler in gives SANDBOX_UNAVAILABLE.
 """
 
-from actors.handlers.contract import Block, Handler, Language, Pass, Verdict
+from actors.handlers.contract import Block, Handler, Pass, Verdict
 from actors.handlers.pool import Handlers
 
-__all__ = ["Block", "Handler", "Handlers", "Language", "Pass", "Verdict"]
+__all__ = ["Block", "Handler", "Handlers", "Pass", "Verdict"]

@@ -1,15 +1,14 @@
 """What a handler is, and what counts as its verdict."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, TypeAlias
 
 import attrs
 import msgspec
 
 from store import jsontext
 from store.errors import Code, HubError
+from store.hooks.manifests import Language
 from store.jsontext import JsonObject
-
-Language: TypeAlias = Literal["shell", "python", "ts"]
 
 MAX_VERDICT_BYTES = 64 * 1024
 _MAX_CAUSE_CHARACTERS = 400

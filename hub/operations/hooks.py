@@ -1,0 +1,79 @@
+"""Trying a handler, proposing it as a hook, and listing hooks."""
+
+from typing import Annotated, TypeAlias
+
+from attrs import Factory, frozen
+from msgspec import Meta
+
+from actors import bodies
+from actors.handlers import Block, Handler
+from hub.operations.context import Context, InScope
+from store import jsontext, shapes
+from store.errors import Code, HubError
+from store.hooks import inventory, manifests, points
+from store.hooks.manifests import Language, Order, ToolPatterns
+from store.hooks.points import Point
+from store.identity.roles import Action
+from store.jsontext import JsonObject
+from store.shapes import Name
+
+HandlerText: TypeAlias = Annotated[str, Meta(min_length=1)]
+
+_SAMPLE_BINDING: JsonObject = {
+    "method": "sample.tool",
+    "resource": {
+        "name": "sample",
+        "revisionId": "rev_sample",
+        "allowedTestHosts": [],
+        "hostCommandPolicies": {},
+    },
+    "source": None,
+    "inputRevision": "inr_sample",
+}
+
+
+@frozen
+class NewHook:
+    name: Name
+    event: Point
+    language: Language
+    source: HandlerText
+    tools: ToolPatterns = ()
+    order: Order = 100
+    scope: Name | None = None
+
+
+@frozen
+class Trial:
+    event: Point
+    language: Language
+    source: HandlerText
+    subject: JsonObject
+    binding: JsonObject = Factory(dict)  # fields that replace the sample's
+    scope: Name | None = None
+
+
+async def add_hook(context: Context, request: NewHook) -> JsonObject:
+    context.caller.scope(request.scope, Action.PROPOSE)
+    code = await bodies.prepare(context.db.folder, request.source.encode())
+    hook = manifests.item(request.name, request.event, request.order, request.tools, request.language, code)
+    return await context.write(inventory.propose, request.scope, hook)
+
+
+async def list_hooks(context: Context, request: InScope) -> list[JsonObject]:
+    return inventory.listed(context.db, context.caller, request.scope)
+
+
+async def try_handler(context: Context, request: Trial) -> JsonObject:
+    """The verdict on a sample, in the sandbox that the hook would run in. Nothing is stored."""
+    context.caller.scope(request.scope, Action.PROPOSE)
+    point, source = request.event, request.source.encode()
+    subject = request.subject if point.verifies else {"operationId": "op_sample"} | request.subject
+    shapes.parse(points.SUBJECTS[point], subject)
+    if unknown := sorted(request.binding.keys() - _SAMPLE_BINDING):
+        raise HubError(Code.INVALID_PAYLOAD, f"A binding has no field {unknown[0][:60]!r}.")
+    event = {"event": point.value, "binding": _SAMPLE_BINDING | request.binding, "subject": subject}
+    said = await context.hub.guard.try_out(Handler(request.language, source, jsontext.sha256(source)), event)
+    if isinstance(said, Block):
+        return {"decision": "block", "code": said.code, "facts": said.facts}
+    return {"decision": "pass"}

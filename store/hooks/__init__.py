@@ -1,0 +1,1 @@
+"""Hooks: which ones guard a call, what they are shown, and the record of what they said."""
