@@ -28,6 +28,7 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 import click
 
@@ -35,6 +36,8 @@ from hub.cli import commands, failures
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as JSON must be, whatever the locale
     try:
         status = command_tree().main(arguments, "hub", standalone_mode=False)
     except (Exception, KeyboardInterrupt, BaseExceptionGroup) as error:

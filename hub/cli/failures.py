@@ -59,7 +59,7 @@ def _next_step(error: HubError) -> str:
         return ""
     match error.code, error.details:
         case Code.UNAUTHENTICATED, _:
-            return "Sign in with `hub login`, or set HUB_TOKEN."
+            return "Run `hub login`, or set HUB_TOKEN."
         case Code.CONFIRMATION_REQUIRED | Code.CONFIRMATION_STALE, {"argsDigest": digest}:
             return f"If you are that user, repeat it at a terminal or with `--confirm {digest}`."
         case Code.UPSTREAM_TIMEOUT, {"taskId": task_id, "phase": "waiting-input" | "waiting-review"}:

@@ -16,7 +16,7 @@ Columns: TypeAlias = Mapping[
     str, str | Callable[[JsonObject], Json]
 ]  # a heading, and a row's key or a function
 
-_BEYOND_ASCII = re.compile(r"[^\t\n -~]")
+_BEYOND_ASCII = re.compile(r"[^\t\n -~]+")
 # Printable as far as Python knows, but drawn as nothing: fillers, joiners and variation selectors.
 _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
@@ -82,7 +82,13 @@ def details(record: JsonObject, *, err: bool = False) -> None:
 
 
 def _spelled(text: str, spell: Callable[[str], str]) -> str:
-    def shown(found: re.Match[str]) -> str:
-        return found[0] if found[0].isprintable() and not _BLANK.match(found[0]) else spell(found[0])
+    def shown(run: re.Match[str]) -> str:
+        if _is_drawn(run[0]):
+            return run[0]
+        return "".join(character if _is_drawn(character) else spell(character) for character in run[0])
 
     return _BEYOND_ASCII.sub(shown, text)
+
+
+def _is_drawn(text: str) -> bool:
+    return text.isprintable() and not _BLANK.search(text)

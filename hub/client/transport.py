@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPResponse
+from ssl import SSLError
 from typing import Self, TypeAlias
 from urllib.parse import quote, urlencode
 
@@ -116,7 +117,7 @@ class Client:
                     yield response
             except BrokenPipeError:
                 raise  # reading never raises this: it is about where the caller writes
-            except (ConnectionError, TimeoutError, HTTPException) as error:
+            except (ConnectionError, TimeoutError, SSLError, HTTPException) as error:
                 raise self._unreachable(error) from None
 
     def _fields(self, given: JsonObject) -> JsonObject:

@@ -36,14 +36,14 @@ def login(session: Session, username: str | None, url: str | None, tenant: str |
 def logout(session: Session) -> None:
     """End the session, and forget the stored login."""
     sessions = Sessions(session.client)
+    if session.login:
+        stored_login.forget()  # first, so that it goes even if the hub does not answer
     try:
         reply = sessions.logout()
     except HubError as error:
         if error.code is not Code.UNAUTHENTICATED:
             raise
         reply = {}  # it had ended already
-    if session.login:
-        stored_login.forget()
     session.report(reply, f"Signed out of {session.url}.")
 
 
