@@ -18,10 +18,10 @@ def show(request: JsonObject, *, err: bool = False) -> None:
 
 def _provider(item: JsonObject, err: bool) -> None:
     manifest = dict(item["manifest"])
-    tools = manifest.pop("provides")["tools"]
-    output.details(manifest | {"tools": len(tools)}, err=err)
-    for tool in tools:
-        output.say(f"\n  {output.cell(tool['name'])}", colour="cyan", err=err)
+    provides = manifest.pop("provides")  # tools, and any prompts and resources
+    output.details(manifest | {kind: len(listed) for kind, listed in provides.items()}, err=err)
+    for tool in (entry for listed in provides.values() for entry in listed):
+        output.say(f"\n  {output.cell(tool.get('name'))}", colour="cyan", err=err)
         output.say(textwrap.indent(str(tool.get("description", "")).strip(), "    "), err=err)
         for key in sorted(tool.keys() - {"name", "description"}):
             output.say(f"    {output.cell(key)}: {output.cell(tool[key])}", colour="bright_black", err=err)
