@@ -14,6 +14,7 @@ from actors.writer import Writer
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.jsontext import JsonObject
+from store.materials import readings
 from store.outcomes import Answered, Lost, Outcome, Question, Refused
 from store.providers import pinned
 from store.signals import Resumed
@@ -71,7 +72,7 @@ class HubDesk:
             self._credentials.rejected(pinned.provider(self._db, order.revision_id), order.caller_id)
         while True:
             try:
-                storable = await self._storable(outcome)
+                storable = await self._storable(order, outcome)
                 if await self._writer.submit(settlement.report, order.fence, storable, self._input_life):
                     return
                 raise leases.stale(order.fence)
@@ -80,7 +81,10 @@ class HubDesk:
                     raise
             await trio.sleep(_REPORT_RETRY_SECONDS)
 
-    async def _storable(self, outcome: Outcome) -> Result | Refused | Lost:
+    async def _storable(self, order: Order, outcome: Outcome) -> Result | Refused | Lost:
         if not isinstance(outcome, Answered):
             return outcome
-        return Result(await bodies.prepare(self._db.folder, outcome.result), outcome.sanitized)
+        folder, document = self._db.folder, None
+        if readings.by_connector(self._db, order.revision_id):
+            document = await bodies.work_on(len(outcome.result), readings.prepare, folder, outcome.result)
+        return Result(await bodies.prepare(folder, outcome.result), outcome.sanitized, document)

@@ -5,11 +5,13 @@ from contextlib import asynccontextmanager, closing
 
 import trio
 
+from actors.connectors import Connectors
 from actors.credentials import Credentials
 from actors.desk import HubDesk
 from actors.drift import DriftWatch
 from actors.executor import Target
 from actors.feeds import Feeds
+from actors.indexer import Indexer
 from actors.logins import Logins
 from actors.progress import Progress
 from actors.providers import Providers
@@ -89,6 +91,7 @@ async def open_hub(
         await nursery.start(worker.run)
         await nursery.start(queues.run)
         await writer.submit(recovery.recover, settings.lease_life)
+        nursery.start_soon(Indexer(writer, db).run)
         nursery.start_soon(feeds.run, stopping)
         nursery.start_soon(Scheduler(writer, db, clock, [*CHORES, settings.retention.pruning]).run)
 
@@ -117,14 +120,15 @@ async def open_hub(
 
 def providers_for(
     folder: DataFolder, settings: Settings, on_tools_changed: Callable[[Target], None] | None = None
-) -> Providers:
-    return Providers(
+) -> Connectors:
+    servers = Providers(
         hidden=[folder.path],
         max_result_bytes=settings.max_result_bytes,
         idle_seconds=settings.provider_idle_seconds,
         max_sessions=settings.max_provider_sessions,
         on_tools_changed=on_tools_changed,
     )
+    return Connectors(servers, hidden=[folder.path], max_result_bytes=settings.max_result_bytes)
 
 
 def _route_queued_tasks(writer: Writer, queues: ScopeQueues, remote_queue: RemoteQueue) -> None:

@@ -1,4 +1,4 @@
-"""DBOS on SQLite, tuned: `python dbos_tasks.py DATABASE TASKS` prints the no-op workflows that it completes a second."""
+"""DBOS on SQLite, tuned: `python dbos_tasks.py DATABASE TASKS` prints the no-op workflows completed a second."""
 
 import sqlite3
 import sys

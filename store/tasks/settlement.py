@@ -5,7 +5,8 @@ from attrs import frozen
 from store.blobs import Blob
 from store.database import Transaction
 from store.errors import Code, HubError
-from store.materials import evidence
+from store.materials import evidence, readings
+from store.materials.records import Content
 from store.outcomes import Lost, Refused
 from store.tasks import inputs, leases, records
 from store.tasks.leases import Operation
@@ -20,6 +21,7 @@ class Result:
 
     blob: Blob
     sanitized: bool
+    document: Content | None = None  # what a built-in connector read
 
 
 def report(tx: Transaction, fence: int, outcome: Result | Refused | Lost, input_life: int) -> bool:
@@ -65,6 +67,8 @@ def _end(tx: Transaction, operation: Operation, *, lost: bool = False) -> Task:
 def _keep(tx: Transaction, task: Task, operation: Operation, result: Result, *, counts: bool) -> None:
     evidence_id = evidence.keep(tx, operation, result.blob, sanitized=result.sanitized, stale=not counts)
     if counts:
+        if result.document:
+            readings.record(tx, task, operation.revision_id, result.document)
         records.move(tx, task, Phase.DELIVERED, result.blob.sha256, evidenceId=evidence_id)
     else:
         records.announce(
