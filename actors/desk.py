@@ -59,7 +59,7 @@ class HubDesk:
     async def ask(self, order: Order, question: Question) -> Mapping[str, JsonObject]:
         def pose(tx: Transaction) -> list[str]:
             task = records.get(tx, leases.live(tx, order.fence, tx.now).task_id)
-            return inputs.ask(tx, task, list(question.requests.values()), self._input_life)
+            return inputs.ask(tx, task, question.requests, self._input_life)
 
         pending_ids = await self._writer.submit(pose) if question.requests else []
         while (responses := inputs.responses(self._db, order.task_id, pending_ids)) is None:

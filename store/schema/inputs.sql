@@ -20,7 +20,8 @@ CREATE TABLE pending_inputs (
     expires_at INTEGER NOT NULL,
     closed_at INTEGER,
     request BLOB NOT NULL,
-    response BLOB
+    response BLOB,
+    key TEXT NOT NULL -- the upstream's own name for its question
 ) STRICT;
 
 CREATE INDEX pending_inputs_by_task ON pending_inputs (task_id);

@@ -1,6 +1,6 @@
 """Pending inputs: an upstream's question, or a refusal that the owner can mend by replacing the input."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import jsonschema_rs
 from attrs import frozen
@@ -34,11 +34,12 @@ class PendingInput:
     closed_at: int | None
     request: bytes
     response: bytes | None
+    key: str
 
 
-def ask(tx: Transaction, task: Task, questions: Sequence[JsonObject], life: int) -> list[str]:
+def ask(tx: Transaction, task: Task, questions: Mapping[str, JsonObject], life: int) -> list[str]:
     """The operation stays live, and goes on when each question is answered or has expired."""
-    pending_ids = [_open(tx, task, QUESTION, question, life) for question in questions]
+    pending_ids = [_open(tx, task, QUESTION, question, life, key) for key, question in questions.items()]
     records.move(tx, task, Phase.WAITING_INPUT, reason=QUESTION)
     return pending_ids
 
@@ -93,7 +94,7 @@ def view(pending: PendingInput) -> JsonObject:
     }
 
 
-def _open(tx: Transaction, task: Task, reason: str, request: JsonObject, life: int) -> str:
+def _open(tx: Transaction, task: Task, reason: str, request: JsonObject, life: int, key: str = "") -> str:
     pending_id = new_id("pin", tx.now)
     tx.insert(
         "pending_inputs",
@@ -107,6 +108,7 @@ def _open(tx: Transaction, task: Task, reason: str, request: JsonObject, life: i
         created_at=tx.now,
         expires_at=tx.now + life,
         request=jsontext.encode(request),
+        key=key,
     )
     tx.signal(Due(tx.now + life))
     return pending_id
