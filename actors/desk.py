@@ -7,20 +7,20 @@ import trio
 from actors import bodies
 from actors.credentials import Credentials
 from actors.drift import DriftWatch
+from actors.guard import Guard
 from actors.progress import Progress
 from actors.waits import Waits
 from actors.worker import Release
 from actors.writer import Writer
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
+from store.hooks import gates
 from store.jsontext import JsonObject
-from store.materials import readings
-from store.outcomes import Answered, Lost, Outcome, Question, Refused
+from store.outcomes import Answered, Outcome, Question, Refused
 from store.providers import pinned
 from store.signals import Resumed
 from store.tasks import inputs, leases, records, settlement
 from store.tasks.leases import Order
-from store.tasks.settlement import Result
 
 _REPORT_RETRY_SECONDS = 1
 
@@ -32,6 +32,7 @@ class HubDesk:
         db: Reader,
         credentials: Credentials,
         drift: DriftWatch,
+        guard: Guard,
         progress: Progress,
         input_life: int,
     ) -> None:
@@ -39,6 +40,7 @@ class HubDesk:
         self._db = db
         self._credentials = credentials
         self._drift = drift
+        self._guard = guard
         self._progress = progress
         self._input_life = input_life
         self._answers = Waits()
@@ -51,7 +53,7 @@ class HubDesk:
         return Release(await bodies.read(self._db.folder, order.arguments), secret)
 
     async def intent(self, order: Order) -> None:
-        await self._writer.submit(leases.intend, order.fence)
+        await self._guard.intend(order)
 
     def progress(self, order: Order, progress: JsonObject) -> None:
         self._progress.tell(order.task_id, progress)
@@ -72,8 +74,7 @@ class HubDesk:
             self._credentials.rejected(pinned.provider(self._db, order.revision_id), order.caller_id)
         while True:
             try:
-                storable = await self._storable(order, outcome)
-                if await self._writer.submit(settlement.report, order.fence, storable, self._input_life):
+                if await self._settle(order, outcome):
                     return
                 raise leases.stale(order.fence)
             except HubError as error:
@@ -81,10 +82,8 @@ class HubDesk:
                     raise
             await trio.sleep(_REPORT_RETRY_SECONDS)
 
-    async def _storable(self, order: Order, outcome: Outcome) -> Result | Refused | Lost:
-        if not isinstance(outcome, Answered):
-            return outcome
-        folder, document = self._db.folder, None
-        if readings.by_connector(self._db, order.revision_id):
-            document = await bodies.work_on(len(outcome.result), readings.prepare, folder, outcome.result)
-        return Result(await bodies.prepare(folder, outcome.result), outcome.sanitized, document)
+    async def _settle(self, order: Order, outcome: Outcome) -> bool:
+        if isinstance(outcome, Answered):
+            return await self._guard.report(order, outcome)
+        counted = await self._writer.submit(settlement.report, order.fence, outcome, self._input_life)
+        return counted or gates.is_settled(outcome)

@@ -20,6 +20,7 @@ from store.hooks.points import Point
 from store.hooks.subjects import Line, Source
 from store.hooks.verdicts import Verdict
 from store.jsontext import JsonObject, Raw
+from store.materials import readings
 from store.outcomes import Answered
 from store.providers import pinned
 from store.providers.pinned import Tool
@@ -71,11 +72,7 @@ class Guard:
         while True:
             stages = plans.of(self._db, order.revision_id, order.name).after
             judgment = await self._judge(order, stages, answered.result) if stages else Judgment(stages)
-            answer: Result | Withheld = (
-                Withheld(judgment.refusal)
-                if judgment.refusal
-                else Result(await bodies.prepare(self._db.folder, answered.result), answered.sanitized)
-            )
+            answer = Withheld(judgment.refusal) if judgment.refusal else await self._storable(order, answered)
             try:
                 return await self._writer.submit(gates.report, order, judgment, answer, self._input_life)
             except gates.Outdated:
@@ -89,6 +86,12 @@ class Guard:
             said = await outcome.acapture(handlers.judge, handler, event)
             nursery.cancel_scope.cancel()
         return said.unwrap()
+
+    async def _storable(self, order: Order, answered: Answered) -> Result:
+        folder, document = self._db.folder, None
+        if readings.by_connector(self._db, order.revision_id):
+            document = await bodies.work_on(len(answered.result), readings.prepare, folder, answered.result)
+        return Result(await bodies.prepare(folder, answered.result), answered.sanitized, document)
 
     async def _judge(self, order: Order, stages: tuple[Stage, ...], body: bytes) -> Judgment:
         """`body` is the arguments, or the result."""

@@ -8,6 +8,7 @@ from actors.desk import HubDesk
 from actors.drift import DriftWatch
 from actors.executor import Executor
 from actors.feeds import Feeds
+from actors.guard import Guard
 from actors.logins import Logins
 from actors.progress import Progress
 from actors.remote_queue import RemoteQueue
@@ -34,6 +35,7 @@ class Hub:
     drift: DriftWatch
     executor: Executor
     desk: HubDesk
+    guard: Guard
     queues: ScopeQueues
     remote_queue: RemoteQueue
     progress: Progress

@@ -33,6 +33,7 @@ class Settings:
     max_result_bytes: Count = 16 * MIB
     max_original_bytes: Count = 16 * MIB
     max_import_bytes: Count = 64 * MIB
+    max_hook_memory_bytes: Annotated[int, Meta(ge=64 * MIB)] = 512 * MIB
     max_import_files: Count = 10_000
     max_json_depth: Annotated[int, Meta(ge=8, le=200)] = 128
     max_queued_tasks: Count = 10_000
@@ -50,6 +51,7 @@ class Settings:
     provider_idle_seconds: Seconds = 600
     input_seconds: Seconds = 300
     lease_seconds: Seconds = 30
+    hook_seconds: Seconds = 5
     drift_check_seconds: Seconds = 30
     drain_seconds: Seconds = 30
     keep_alive_seconds: Seconds = 20

@@ -11,6 +11,7 @@ from actors.desk import HubDesk
 from actors.drift import DriftWatch
 from actors.executor import Target
 from actors.feeds import Feeds
+from actors.guard import Guard
 from actors.indexer import Indexer
 from actors.logins import Logins
 from actors.progress import Progress
@@ -70,7 +71,8 @@ async def open_hub(
             writer, db, providers, profiles, credentials, settings.drift_check_seconds
         )
         progress, remote_queue = Progress(), RemoteQueue()
-        desk = HubDesk(writer, db, credentials, drift, progress, settings.input_life)
+        guard = Guard(writer, db, settings.hook_seconds, settings.max_hook_memory_bytes, settings.input_life)
+        desk = HubDesk(writer, db, credentials, drift, guard, progress, settings.input_life)
         worker = Worker(
             desk,
             providers,
@@ -88,6 +90,7 @@ async def open_hub(
         await nursery.start(credentials.run)
         await nursery.start(logins.run)
         await nursery.start(drift.run)
+        await nursery.start(guard.run)
         await nursery.start(worker.run)
         await nursery.start(queues.run)
         await writer.submit(recovery.recover, settings.lease_life)
@@ -108,6 +111,7 @@ async def open_hub(
             drift=drift,
             executor=providers,
             desk=desk,
+            guard=guard,
             queues=queues,
             remote_queue=remote_queue,
             progress=progress,

@@ -96,7 +96,8 @@ def _converter(from_text: bool) -> cattrs.Converter:
     # cattrs would coerce 5 into "5"; msgspec checks plain values exactly, with their `Meta` bounds.
     converter.register_structure_hook_factory(lambda shape: not _holds_record(shape), leaf)
     for plain in (str, int, float, bool, bytes):
-        converter.register_structure_hook(plain, leaf(plain))
+        # These hooks also catch subclasses, and a StrEnum must come out as its member.
+        converter.register_structure_hook(plain, lambda value, shape: leaf(shape)(value, shape))
     converter.register_structure_hook_factory(attrs.has, record)
     converter.register_structure_hook_factory(
         lambda shape: NoneType in get_args(shape) and _holds_record(shape), optional

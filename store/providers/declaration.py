@@ -5,9 +5,10 @@ from typing import Literal
 from attrs import Factory, frozen
 
 from store.credentials.rule import CredentialRule
+from store.hooks.mappings import HostCommandPolicy, Verify
 from store.identity.roles import Role
 from store.jsontext import JsonObject
-from store.shapes import Name
+from store.shapes import Line, Name
 
 
 @frozen
@@ -33,6 +34,7 @@ class ToolRule:
     approval: bool | None = None
     hidden: bool = False
     reconcile: Check | None = None
+    verify: Verify = Factory(Verify)
 
 
 @frozen
@@ -45,3 +47,5 @@ class Declaration:
     execution_is_change: bool = False
     workers: tuple[Name, ...] = ()  # none: the hub's own
     allow_plain_http: bool = False
+    allowed_test_hosts: tuple[Line, ...] = ()
+    host_command_policies: dict[str, HostCommandPolicy] = Factory(dict)  # by host

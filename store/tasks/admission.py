@@ -90,7 +90,7 @@ def caller_left(tx: Transaction, task_id: str) -> None:
 
 def caller_answered(tx: Transaction, task_id: str) -> None:
     """From now on, the same keyless write is a new call."""
-    tx.run("UPDATE tasks SET answer_owed = 0, left_at = NULL WHERE id = ?", task_id)
+    tx.run("UPDATE tasks SET answer_owed = 0, left_at = NULL WHERE id = ? AND answer_owed", task_id)
 
 
 def _still_callable(tx: Transaction, caller: Caller, submission: Submission) -> Tool:

@@ -6,6 +6,7 @@ from store import blobs
 from store.blobs import Blob
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
+from store.hooks import plans
 from store.identity import callers, scopes
 from store.ids import new_id
 from store.jsontext import Json
@@ -146,6 +147,8 @@ def grant(
     dispatch: bool,
     remote: RemoteClaimant | None = None,
 ) -> Order:
+    # Hooks judge between the lease and the intent.
+    dispatch = dispatch and not plans.of(tx, tool.provider.revision_id, tool.name).before
     operation_id = new_id("op", tx.now)
     fence = tx.insert(
         "operations",

@@ -24,7 +24,14 @@ class Result:
     document: Content | None = None  # what a built-in connector read
 
 
-def report(tx: Transaction, fence: int, outcome: Result | Refused | Lost, input_life: int) -> bool:
+@frozen
+class Withheld:
+    """An upstream's answer that a hook did not let through. Its bytes are stored nowhere."""
+
+    error: HubError
+
+
+def report(tx: Transaction, fence: int, outcome: Result | Withheld | Refused | Lost, input_life: int) -> bool:
     """Settle the operation, and tell whether the report counted. An answer that does not count is still kept."""
     operation = leases.operation(tx, fence)
     if operation.has_lapsed(tx.now):
@@ -32,9 +39,12 @@ def report(tx: Transaction, fence: int, outcome: Result | Refused | Lost, input_
         operation = leases.operation(tx, fence)
     on_time = operation.ended_at is None
     task = _end(tx, operation) if on_time else records.get(tx, operation.task_id)
-    if isinstance(outcome, Result):
+    if isinstance(outcome, Result | Withheld):
         late_answer = task.phase == Phase.UNKNOWN and task.fence == fence and not operation.lease_lost
-        _keep(tx, task, operation, outcome, counts=on_time or late_answer)
+        if isinstance(outcome, Result):
+            _keep(tx, task, operation, outcome, counts=on_time or late_answer)
+        else:
+            _withhold(tx, task, fence, outcome.error, counts=on_time or late_answer)
         return on_time or late_answer
     if on_time and (isinstance(outcome, Refused) or operation.dispatched_at is None):
         _refuse(tx, task, outcome.error, input_life)
@@ -79,6 +89,17 @@ def _keep(tx: Transaction, task: Task, operation: Operation, result: Result, *, 
             fence=operation.fence,
             evidenceId=evidence_id,
         )
+
+
+def _withhold(tx: Transaction, task: Task, fence: int, cause: HubError, *, counts: bool) -> None:
+    """A write did happen. Its caller never gets the answer, so a keyless repeat joins it."""
+    if not counts:
+        records.announce(tx, task, "operation.stale-report", fence=fence, resultWithheld=True)
+    elif task.writes:
+        tx.run("UPDATE tasks SET answer_owed = 0, left_at = ? WHERE id = ?", tx.now, task.id)
+        records.move(tx, task, Phase.DELIVERED, error=cause, resultWithheld=True)
+    else:
+        records.move(tx, task, Phase.FAILED, error=cause, resultWithheld=True)
 
 
 def _refuse(tx: Transaction, task: Task, cause: HubError, input_life: int) -> None:

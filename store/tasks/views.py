@@ -5,6 +5,7 @@ from itertools import islice
 
 from store import blobs, jsontext
 from store.database import Reader
+from store.hooks import verdicts
 from store.identity import scopes
 from store.identity.callers import Caller, name_of
 from store.identity.scopes import EVERYONE
@@ -43,6 +44,7 @@ def detail(db: Reader, task: Task) -> JsonObject:
         ],
         "operation": task.fence and _operation_view(db, leases.operation(db, task.fence)),
         "staleEvidenceIds": db.values("SELECT id FROM evidence WHERE task_id = ? AND stale", task.id),
+        "verdicts": verdicts.of_task(db, task.id),
         "reconciliation": reconciling.view(db, task.id),
     }
 

@@ -15,7 +15,8 @@ from hypothesis.stateful import (
 )
 
 from store import blobs, jsontext, profiles
-from store.assets import approvals, decisions
+from store.assets import approvals, changes, decisions
+from store.credentials.proposals import Draft
 from store.database import Transaction
 from store.errors import Code, HubError
 from store.folder import DataFolder
@@ -52,10 +53,13 @@ def found(tx):
     tokens.open_session(tx, "admin", people.account(tx, "default", "admin").id)
     admin = callers.authenticate(tx, "admin", tx.now)
     workers.add(tx, admin, "far", "worker")
+    scope = admin.scope(None, Action.PROPOSE)
     profile = profiles.parse("up", b'url = "http://127.0.0.1:1"')
     for name, declaration in (("near", Declaration(exclusive=True)), ("far", Declaration(workers=("far",)))):
-        item = registration.item(name, profile, declaration, None, [{"name": "write", "inputSchema": {}}])
-        proposal = registration.propose(tx, admin, admin.scope(None, Action.PROPOSE), item)
+        item = registration.item(
+            tx, Draft(scope, name, profile, declaration), None, [{"name": "write", "inputSchema": {}}]
+        )
+        proposal = changes.propose(tx, admin, scope, name, [item])
         approval = approvals.get(tx, proposal["approvalId"])
         decisions.decide(tx, admin, approval.id, True, approval.binding, None)
 

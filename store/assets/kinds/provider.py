@@ -7,6 +7,7 @@ from store.assets.records import Asset, Revision
 from store.credentials import slots
 from store.database import Transaction
 from store.errors import Code, HubError
+from store.hooks import declared
 from store.identity import scopes
 from store.profiles import Profiles
 from store.providers import drift, naming, pinned, registration
@@ -29,6 +30,7 @@ def _check(tx: Transaction, asset: Asset, revision: Revision) -> None:
         if holder not in (None, asset.id) or naming.is_reserved(name):
             message = f"The tool name {name} is taken. Give the provider another name, or an alias in its declaration."
             raise HubError(Code.TOOL_NAME_CONFLICT, message, tool=name)
+    declared.check(tx, revision)
 
 
 def _require_schema(tool: Tool) -> None:
@@ -71,4 +73,4 @@ def _readers(revision: Revision) -> list[str] | None:
     return readers
 
 
-KINDS = [Kind(pinned.KIND, _check, _apply, _stop, _start, readers=_readers)]
+KINDS = [Kind(pinned.KIND, _check, _apply, _stop, _start, needs=declared.originals, readers=_readers)]
