@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from actors import bodies
 from hub import web
-from hub.operations.context import ById, Context
+from hub.operations.context import ById, Context, InScope
 from store import blobs, jsontext
 from store.blobs import Blob
 from store.errors import Code, HubError
@@ -73,6 +73,10 @@ async def stream_original(
         attempt = Attempt(context.caller.id, scope.name.lower(), "originals.stream_original", key, digest)
         context = evolve(context, attempt=attempt)
     return await _record(context, request, blob)
+
+
+async def upload_limits(context: Context, request: InScope) -> JsonObject:
+    return {"maxBytes": context.hub.settings.max_original_bytes}
 
 
 async def propose_original(context: Context, request: ById) -> JsonObject:

@@ -38,6 +38,7 @@ async def upload(context: Context, query: UploadQuery) -> JsonObject:
 
 ROUTES = [
     Route("POST", "/v1/originals", upload, max_body=None),
+    Route("GET", "/v1/originals/limits", originals.upload_limits),
     Route("POST", "/v1/originals/{id}/propose", originals.propose_original),
     Route("POST", "/v1/artifacts", materials.upload_artifact, _inline_limit),
     Route("POST", "/v1/claims", materials.propose_claim),

@@ -162,3 +162,14 @@ async def test_old_files_without_a_record_are_swept(hub):
     assert blob_files(hub) == sorted([kept["sha256"], fresh.sha256])
     with refused("STORE_UNAVAILABLE", "Send them again"):
         await hub.services.writer.submit(blobs.hold, orphan)
+
+
+async def test_bytes_stay_until_their_last_holder_releases_them(hub):
+    submit, blob = hub.services.writer.submit, blobs.prepare(hub.folder, b"held twice")
+    await submit(blobs.hold, blob)
+    await submit(blobs.hold, blob)
+    await submit(blobs.release, blob.sha256)
+    assert blobs.find(hub.services.db, blob.sha256) == blob
+    await submit(blobs.release, blob.sha256)
+    with refused("SOURCE_HASH_MISMATCH"):
+        blobs.find(hub.services.db, blob.sha256)
