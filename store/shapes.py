@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
+from enum import EnumType
 from functools import cache
 from types import NoneType
-from typing import Annotated, Any, TypeAlias, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args, get_origin
 
 import attrs
 import cattrs
@@ -72,7 +73,7 @@ def _converter(from_text: bool) -> cattrs.Converter:
             try:
                 return msgspec.convert(value, shape, strict=not from_text)
             except msgspec.ValidationError as error:
-                wanted = _description(shape) if "regex" in str(error) else None
+                wanted = _description(shape) if "regex" in str(error) or "enum" in str(error) else None
                 raise ValueError(f"expected {wanted}" if wanted else str(error)) from None
 
         return structure
@@ -112,6 +113,8 @@ def _holds_record(shape: Any) -> bool:
 def _description(shape: Any) -> str | None:
     if isinstance(shape, Meta):
         return shape.description
+    if isinstance(shape, EnumType) or get_origin(shape) is Literal:
+        return f"one of {', '.join(map(str, get_args(shape) or shape))}"
     return next(filter(None, map(_description, get_args(shape))), None)
 
 

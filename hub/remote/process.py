@@ -25,7 +25,10 @@ async def run(
     """Work until SIGTERM or SIGINT. `announce` is called once the hub has accepted the token."""
     folder.create()
     http = httpx2.AsyncClient(
-        base_url=url, headers={"authorization": f"Bearer {token}"}, limits=httpx2.Limits(max_connections=None)
+        base_url=url,
+        trust_env=url.startswith("https:"),  # a proxy must not be shown the token in the clear
+        headers={"authorization": f"Bearer {token}"},
+        limits=httpx2.Limits(max_connections=None),
     )
     desk, providers = RemoteDesk(http), providers_for(folder, settings)
     worker = Worker(

@@ -14,7 +14,8 @@ from bench.stage import BenchError, Options, open_stage
 from bench.table import Column, Table, render
 
 needs_tools = pytest.mark.skipif(
-    not (shutil.which("wrk") and shutil.which("node")), reason="the benchmark needs wrk and node"
+    not (os.environ.get("CI") or (shutil.which("wrk") and shutil.which("node"))),
+    reason="the benchmark needs wrk and node",
 )
 
 

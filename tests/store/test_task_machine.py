@@ -44,6 +44,7 @@ from store.tasks.records import Flow
 
 LIFE = 1000
 FINAL = {"delivered", "failed", "cancelled"}
+TOOLS = [{"name": "write", "inputSchema": {}}]
 picks = st.integers(0, 2)
 
 
@@ -56,9 +57,7 @@ def found(tx):
     scope = admin.scope(None, Action.PROPOSE)
     profile = profiles.parse("up", b'url = "http://127.0.0.1:1"')
     for name, declaration in (("near", Declaration(exclusive=True)), ("far", Declaration(workers=("far",)))):
-        item = registration.item(
-            tx, Draft(scope, name, profile, declaration), None, [{"name": "write", "inputSchema": {}}]
-        )
+        item = registration.item(tx, Draft(scope, name, profile, declaration), None, TOOLS)
         proposal = changes.propose(tx, admin, scope, name, [item])
         approval = approvals.get(tx, proposal["approvalId"])
         decisions.decide(tx, admin, approval.id, True, approval.binding, None)
@@ -160,7 +159,7 @@ class Tasks(RuleBasedStateMachine):
         if (order := self.order(pick)) in self.in_flight:
             self.do(
                 lambda tx: inputs.ask(
-                    tx, records.get(tx, leases.live(tx, order.fence, tx.now).task_id), [{}], LIFE
+                    tx, records.get(tx, leases.live(tx, order.fence, tx.now).task_id), {"key": {}}, LIFE
                 )
             )
 

@@ -51,7 +51,7 @@ async def test_two_workers_run_each_operation_once_and_drain(hub, upstream, prof
         task_ids = [await hub.admin.submit("up.write", {"value": str(number)}) for number in range(30)]
         assert {(await hub.admin.ended(task_id))["phase"] for task_id in task_ids} == {"delivered"}
         assert sorted(upstream.effects, key=int) == [str(number) for number in range(30)]
-        assert text_of((await hub.admin.call("up.credential"))["result"]) == "credential: [redacted]"
+        assert text_of((await hub.admin.call("up.credential"))["result"]) == "credential: Bearer [redacted]"
 
         asking = await hub.admin.submit("up.ask")
         await reached(hub.admin, asking, "waiting-input")
