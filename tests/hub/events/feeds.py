@@ -1,0 +1,95 @@
+"""Writing events straight into a test's hub, and reading its streams with clients that are not ours."""
+
+import json
+from contextlib import asynccontextmanager
+
+import trio
+import trio_websocket
+
+from store import outbox
+from store.errors import HubError
+from store.identity.scopes import EVERYONE
+from store.signals import Due
+
+
+async def emit(hub, count=1, *, to=None, scope="main", kind="asset.running", task_id=None, **facts):
+    """Commit events for a person or the whole scope, and give their seqs."""
+    reader_id = hub.caller(to).id if to else EVERYONE
+
+    def append(tx):
+        scope_id = tx.value("SELECT id FROM scopes WHERE name = ?", scope)
+        before = outbox.window(tx).head
+        for _ in range(count):
+            outbox.append(tx, kind, scope_id, reader_id, task_id, **facts)
+        return list(range(before + 1, before + count + 1))
+
+    return await hub.services.writer.submit(append)
+
+
+async def pruned_past(hub, seq):
+    """Wait until the scheduler has pruned the event `seq`."""
+    await hub.services.writer.submit(lambda tx: tx.signal(Due(0)))
+    with trio.fail_after(10):
+        while outbox.window(hub.services.db).floor < seq:
+            await hub.services.writer.submit(lambda tx: None)
+
+
+async def sql(hub, statement, *params):
+    await hub.services.writer.submit(lambda tx: tx.run(statement, *params))
+
+
+def seqs(page):
+    return [item["seq"] for item in page["items"]]
+
+
+class Stream:
+    def __init__(self, receive):
+        self.receive = receive  # gives (event, id, data), or None at the end
+
+    async def next(self, wanted):
+        """The data of the next such message. Only cursor messages may come before it."""
+        while (message := await self.receive())[0] != wanted:
+            assert message[0] == "cursor", message
+        return message[2]
+
+    async def has_ended(self):
+        return await self.receive() is None
+
+
+@asynccontextmanager
+async def sse(hub, api, query="", **headers):
+    headers["authorization"] = f"Bearer {api.token}"
+    async with api.http.sse(f"/v1/notifications/stream?{query}", headers=headers, timeout=None) as source:
+        if source.response.is_error:
+            raise HubError.from_json(json.loads(await source.response.aread())["error"])
+        outbound, inbound = trio.open_memory_channel(0)
+
+        async def pump():
+            with outbound:
+                async for message in source:
+                    await outbound.send((message.event, int(message.id or 0), message.json()))
+
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(pump)
+            yield Stream(lambda: anext(inbound, None))
+            nursery.cancel_scope.cancel()
+
+
+@asynccontextmanager
+async def websocket(hub, api, query=""):
+    async def receive():
+        try:
+            return tuple(json.loads(await connection.get_message()).values())
+        except trio_websocket.ConnectionClosed:
+            return None
+
+    url = f"{hub.url.replace('http', 'ws')}/v1/notifications/ws?{query}"
+    try:
+        async with trio_websocket.open_websocket_url(
+            url, extra_headers=[("authorization", f"Bearer {api.token}")]
+        ) as connection:
+            stream = Stream(receive)
+            stream.connection = connection
+            yield stream
+    except trio_websocket.ConnectionRejected as rejected:
+        raise HubError.from_json(json.loads(rejected.body)["error"]) from None
