@@ -3,13 +3,34 @@
 import json
 from contextlib import asynccontextmanager
 
+import pytest
 import trio
 import trio_websocket
 
-from store import outbox
+from store import blobs, outbox
 from store.errors import HubError
 from store.identity.scopes import EVERYONE
 from store.signals import Due
+from store.tasks import records
+from store.tasks.records import Flow, Phase
+
+SMALL_WINDOW = pytest.mark.parametrize("settings", [{"min_events": 10, "max_events": 30}])
+
+
+async def a_task(hub, owner=None, phase="queued", *, private=False, scope="main"):
+    """Handed-over work that no worker is told of, so that it stays as it is."""
+    caller = hub.caller(owner or hub.admin)
+
+    def create(tx):
+        scope_id = tx.value("SELECT id FROM scopes WHERE name = ?", scope)
+        reader_id, given = caller.id if private else EVERYONE, blobs.prepare(tx.folder, b"{}")
+        return records.create(tx, caller, scope_id, reader_id, Flow.EXECUTION, "Work", Phase(phase), given).id
+
+    return await hub.services.writer.submit(create)
+
+
+async def move(hub, task_id, phase):
+    await hub.services.writer.submit(lambda tx: records.move(tx, records.get(tx, task_id), Phase(phase)))
 
 
 async def emit(hub, count=1, *, to=None, scope="main", kind="asset.running", task_id=None, **facts):

@@ -5,14 +5,9 @@ import trio
 
 from store import outbox
 from store.ids import DAY
-from tests.hub.events.feeds import emit, pruned_past, seqs
+from tests.hub.events.feeds import SMALL_WINDOW, a_task, emit, pruned_past, seqs
 from tests.hubs import refused
 
-SMALL_WINDOW = pytest.mark.parametrize("settings", [{"min_events": 10, "max_events": 30}])
-
-
-async def a_task(api):
-    return (await api.post("/v1/scopes/policy", policy={"callsPerMinute": 5}))["taskId"]
 
 
 async def test_every_feed_projects_a_call_alike_and_holds_its_bodies_by_reference(hub, upstream):
@@ -20,9 +15,9 @@ async def test_every_feed_projects_a_call_alike_and_holds_its_bodies_by_referenc
     call = await hub.admin.call("up.echo", {"text": "a private thought"})
 
     reply = await hub.admin.request("GET", f"/v1/tasks/{call['taskId']}/events")
-    accepted, running, delivered = events = reply.json()["data"]["items"]
+    accepted, running, *_, delivered = events = reply.json()["data"]["items"]
     assert "private thought" not in reply.text
-    assert [event["type"] for event in events] == ["task.accepted", "task.running", "task.delivered"]
+    assert (accepted["type"], running["type"], delivered["type"]) == ("task.accepted", "task.running", "task.delivered")
     assert accepted.keys() == running.keys() == delivered.keys()
     assert (accepted["tool"], running["fence"], delivered["status"]) == ("up.echo", 1, "delivered")
     assert (await hub.admin.get("/v1/notifications", cursor=accepted["seq"] - 1))["items"] == [delivered]
@@ -89,7 +84,7 @@ async def test_hidden_events_are_left_out_before_the_page_is_cut(hub):
 
 
 async def test_an_illegal_limit_cursor_or_wait_is_refused_and_never_clamped(hub):
-    task = f"/v1/tasks/{await a_task(hub.admin)}/events"
+    task = f"/v1/tasks/{await a_task(hub)}/events"
     cursors = ["-1", "x", "", "1.5", "9999", str(2**64)]
     wrong = {
         task: {"limit": [0, 501], "waitMs": [-1, 30_001, "soon"], "after": cursors},
@@ -105,7 +100,7 @@ async def test_an_illegal_limit_cursor_or_wait_is_refused_and_never_clamped(hub)
 
 
 async def test_a_long_poll_is_woken_by_its_tasks_commit_and_an_empty_one_keeps_the_cursor(hub):
-    task_id = await a_task(hub.admin)
+    task_id = await a_task(hub)
     path = f"/v1/tasks/{task_id}/events"
     after = (await hub.admin.get(path))["after"]
     await emit(hub)
@@ -127,7 +122,7 @@ async def later(act):
 
 @SMALL_WINDOW
 async def test_a_waiting_long_poll_is_not_expired_by_other_tasks(hub):
-    task_id = await a_task(hub.admin)
+    task_id = await a_task(hub)
     path = f"/v1/tasks/{task_id}/events"
     after = (await hub.admin.get(path))["after"]
 

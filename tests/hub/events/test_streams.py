@@ -7,9 +7,7 @@ import trio
 
 from store.errors import HubError
 from store.events import pages
-from store.ids import HOUR
-from tests.hub.events.feeds import emit, pruned_past, sql, sse, websocket
-from tests.hub.events.test_pages import SMALL_WINDOW, a_task
+from tests.hub.events.feeds import SMALL_WINDOW, a_task, emit, pruned_past, sql, sse, websocket
 from tests.hubs import refused
 
 
@@ -61,7 +59,6 @@ async def test_a_stream_closes_when_its_session_ends(hub, connect):
 
 
 async def test_a_stream_closes_when_its_session_runs_out(hub):
-    await hub.skip(8 * HOUR - 400)
     await sql(hub, "UPDATE tokens SET expires_at = ?", hub.now() + 400)
     with trio.fail_after(10):
         async with sse(hub, hub.admin) as stream:
@@ -155,7 +152,7 @@ async def test_streams_and_long_polls_outlive_the_servers_default_timeouts(mock_
     async def poll():
         polled.append(await hub.admin.get(path, after=after, waitMs=30_000))
 
-    task_id, polled = await a_task(hub.admin), []
+    task_id, polled = await a_task(hub), []
     path = f"/v1/tasks/{task_id}/events"
     after = (await hub.admin.get(path))["after"]
     async with sse(hub, hub.admin, f"cursor={after}") as one, websocket(hub, hub.admin, f"cursor={after}") as two:
