@@ -13,7 +13,11 @@ from hub.client.sync import Sync
 _FRAME_SECONDS = 0.25
 _FIRST_CONTACT_SECONDS = 2
 _ERASE_LINE = "\r\x1b[K"
-_NEEDS_ME = {"awaitingMyApproval": "to approve", "awaitingMyResponse": "to answer", "exceptions": "exceptions"}
+_NEEDS_ME = {
+    "awaitingMyApproval": "to approve",
+    "awaitingMyResponse": "to answer",
+    "exceptions": "exceptions",
+}
 
 
 def follow(sync: Sync, each_frame: Callable[[], None] = lambda: None) -> None:

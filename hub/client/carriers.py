@@ -27,6 +27,7 @@ POLL_SECONDS = 2  # a hub at full load takes over ten times as long to fill its 
 _POLLS_BETWEEN_STREAM_ATTEMPTS = 30
 _CONNECT_SECONDS = 10
 _CLOSE_SECONDS = 1
+_NORMAL_CLOSURE = 1000
 _PAGE_SIZE = 200
 
 
@@ -49,7 +50,10 @@ async def websocket(client: Client, cursor: int, handle: Handler) -> None:
                 handle(message["event"], message["data"])
     except trio_websocket.ConnectionRejected as rejected:
         raise _refusal(rejected.body or b"") from None
-    except (trio_websocket.HandshakeError, trio_websocket.ConnectionClosed, trio.TooSlowError) as error:
+    except trio_websocket.ConnectionClosed as closed:
+        if closed.reason is None or closed.reason.code != _NORMAL_CLOSURE:
+            raise _broken(closed) from None
+    except (trio_websocket.HandshakeError, trio.TooSlowError) as error:
         raise _broken(error) from None
 
 

@@ -36,10 +36,6 @@ class State:
     approvals: list[JsonObject]
 
 
-class _RoleChanged(Exception):  # noqa: N818
-    """The stream has closed, and a new one shows what is left."""
-
-
 class Sync:
     def __init__(
         self,
@@ -60,6 +56,7 @@ class Sync:
         self._on_notification = on_notification
         self._on_gap = on_gap
         self._stale = trio.Event()
+        self._closed_for: HubError | None = None
         self._pause: float = _FIRST_PAUSE_SECONDS
 
     async def run(self) -> None:
@@ -76,12 +73,9 @@ class Sync:
             while True:
                 try:
                     await self._try_each_carrier(client)
-                except _RoleChanged:
-                    self._stale.set()
                 except HubError as error:
                     if error.code is Code.CURSOR_EXPIRED:
                         self.cursor = 0
-                        self._stale.set()
                         self._on_gap()
                     else:
                         _raise_unless_passing(error)
@@ -95,8 +89,12 @@ class Sync:
             first = await in_thread(partial(Events(client).notifications, 0, 1))
             self.cursor = first["replayWindow"]["maxCursor"]
         for name, carry in _CARRIERS.items():
+            self._closed_for = None
             try:
-                return await carry(client, self.cursor or 0, partial(self._handle, name))
+                await carry(client, self.cursor or 0, partial(self._handle, name))
+                if self._closed_for:
+                    raise self._closed_for
+                return
             except HubError as error:
                 if carry is carriers.polling:
                     raise
@@ -111,10 +109,10 @@ class Sync:
                 self.cursor, self.carrier, self.synced_at = data["cursor"], carrier, trio.current_time()
                 self._pause = _FIRST_PAUSE_SECONDS
                 self._stale.set()  # also on a keep-alive: time alone makes work overdue and workers offline
-            case "permission.revoked":
-                raise _RoleChanged
-            case "session.expired" | "stream.error":
-                raise HubError.from_json(data["error"])
+            case (
+                "session.expired" | "stream.error"
+            ):  # not permission.revoked: a new stream shows what is left
+                self._closed_for = HubError.from_json(data["error"])
 
     async def _keep_state(self) -> NoReturn:
         with self._connect() as client:  # it remembers ETags, so a list that is unchanged is not sent again

@@ -44,7 +44,9 @@ class Reader:
 
     def sees(self, kind, scope_id, reader_id):
         decides = self.role is Role.ADMINISTRATOR and kind == "approval.requested"
-        return kind in NOTIFYING and scope_id in self.scope_ids and (reader_id in (EVERYONE, self.id) or decides)
+        return (
+            kind in NOTIFYING and scope_id in self.scope_ids and (reader_id in (EVERYONE, self.id) or decides)
+        )
 
     def unread(self, up_to):
         return [seq for seq, *written in self.world.log if self.cursor < seq <= up_to and self.sees(*written)]
@@ -60,7 +62,9 @@ class Reader:
         caller = callers.authenticate(world.db, self.token, wall_clock())
         self.scope_ids = set(caller.grants)
         try:
-            with Subscriber(world.feeds, world.db, wall_clock, caller, None, 60).subscribed(self.cursor) as stream:
+            with Subscriber(world.feeds, world.db, wall_clock, caller, None, 60).subscribed(
+                self.cursor
+            ) as stream:
                 async for messages in stream:
                     for message in messages:
                         self.take(message)

@@ -15,7 +15,9 @@ _SHOWN = ("taskId", "tool", "approvalId", "code", "reason", "verdict", "evidence
 
 @click.command("watch")
 @click.option(
-    "--cursor", type=click.IntRange(0), help="Go on after this seq; 0 for all that is kept. [default: from now]"
+    "--cursor",
+    type=click.IntRange(0),
+    help="Go on after this seq; 0 for all that is kept. [default: from now]",
 )
 @with_session
 def watch(session: Session, cursor: int | None) -> None:
@@ -56,7 +58,10 @@ def task_events(session: Session, task_id: str, after: int, follow: bool) -> Non
         elif follow and not _has_ended(session, task_id):
             page = events.of_task(task_id, page["after"], wait_ms=_LONG_POLL_MS)
         elif follow:
-            page, follow = events.of_task(task_id, page["after"]), False  # it may have ended since the last page
+            page, follow = (
+                events.of_task(task_id, page["after"]),
+                False,
+            )  # it may have ended since the last page
         else:
             return
 
@@ -66,7 +71,12 @@ def _starts_the_task(items: list[JsonObject]) -> bool:
 
 
 def _has_ended(session: Session, task_id: str) -> bool:
-    return session.client.get("/v1/tasks/{}", task_id)["phase"] in ("delivered", "failed", "cancelled", "unknown")
+    return session.client.get("/v1/tasks/{}", task_id)["phase"] in (
+        "delivered",
+        "failed",
+        "cancelled",
+        "unknown",
+    )
 
 
 def _print(session: Session, event: JsonObject) -> None:

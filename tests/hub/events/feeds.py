@@ -83,12 +83,13 @@ async def sse(hub, api, query="", **headers):
     async with api.http.sse(f"/v1/notifications/stream?{query}", headers=headers, timeout=None) as source:
         if source.response.is_error:
             raise HubError.from_json(json.loads(await source.response.aread())["error"])
-        outbound, inbound = trio.open_memory_channel(0)
+        outbound, inbound = trio.open_memory_channel(float("inf"))
 
         async def pump():
+            """Cancelled only inside httpx2, whose generators cannot be left half way."""
             with outbound:
                 async for message in source:
-                    await outbound.send((message.event, int(message.id or 0), message.json()))
+                    outbound.send_nowait((message.event, int(message.id or 0), message.json()))
 
         async with trio.open_nursery() as nursery:
             nursery.start_soon(pump)

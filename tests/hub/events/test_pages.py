@@ -9,7 +9,6 @@ from tests.hub.events.feeds import SMALL_WINDOW, a_task, emit, pruned_past, seqs
 from tests.hubs import refused
 
 
-
 async def test_every_feed_projects_a_call_alike_and_holds_its_bodies_by_reference(hub, upstream):
     await hub.provider("up", upstream.http())
     call = await hub.admin.call("up.echo", {"text": "a private thought"})
@@ -17,7 +16,11 @@ async def test_every_feed_projects_a_call_alike_and_holds_its_bodies_by_referenc
     reply = await hub.admin.request("GET", f"/v1/tasks/{call['taskId']}/events")
     accepted, running, *_, delivered = events = reply.json()["data"]["items"]
     assert "private thought" not in reply.text
-    assert (accepted["type"], running["type"], delivered["type"]) == ("task.accepted", "task.running", "task.delivered")
+    assert (accepted["type"], running["type"], delivered["type"]) == (
+        "task.accepted",
+        "task.running",
+        "task.delivered",
+    )
     assert accepted.keys() == running.keys() == delivered.keys()
     assert (accepted["tool"], running["fence"], delivered["status"]) == ("up.echo", 1, "delivered")
     assert (await hub.admin.get("/v1/notifications", cursor=accepted["seq"] - 1))["items"] == [delivered]
@@ -27,7 +30,11 @@ async def test_every_feed_projects_a_call_alike_and_holds_its_bodies_by_referenc
     assert retained["id"] == call["evidenceId"]
     for reference in [retained, *(event["content"] for event in events)]:
         body = await hub.admin.request("GET", reference["downloadPath"])
-        assert body.headers["x-content-sha256"] == hashlib.sha256(body.content).hexdigest() == reference["sha256"]
+        assert (
+            body.headers["x-content-sha256"]
+            == hashlib.sha256(body.content).hexdigest()
+            == reference["sha256"]
+        )
         assert reference.get("size") in (None, len(body.content))
 
 
@@ -40,7 +47,11 @@ async def test_a_private_call_is_in_nobody_elses_feeds(hub, upstream):
     for feed in ("/v1/notifications", "/v1/events"):
         page = await hub.admin.get(feed, cursor=start)
         assert (page["items"], page["cursor"]) == ([], delivered["seq"])
-    for path in (f"/v1/tasks/{task_id}/events", delivered["content"]["downloadPath"], "/v1/events/9999/content"):
+    for path in (
+        f"/v1/tasks/{task_id}/events",
+        delivered["content"]["downloadPath"],
+        "/v1/events/9999/content",
+    ):
         with refused("TARGET_NOT_FOUND"):
             await hub.admin.get(path)
     with refused("FORBIDDEN_ACTION"):

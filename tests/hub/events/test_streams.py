@@ -155,7 +155,10 @@ async def test_streams_and_long_polls_outlive_the_servers_default_timeouts(mock_
     task_id, polled = await a_task(hub), []
     path = f"/v1/tasks/{task_id}/events"
     after = (await hub.admin.get(path))["after"]
-    async with sse(hub, hub.admin, f"cursor={after}") as one, websocket(hub, hub.admin, f"cursor={after}") as two:
+    async with (
+        sse(hub, hub.admin, f"cursor={after}") as one,
+        websocket(hub, hub.admin, f"cursor={after}") as two,
+    ):
         for _ in range(15):
             assert [(await stream.receive())[0] for stream in (one, two)] == ["cursor", "cursor"]
             await pass_time(20)

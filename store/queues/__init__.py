@@ -1,0 +1,1 @@
+"""What needs a person: five queues, read from the current state and never from events."""
