@@ -50,7 +50,7 @@ class Sync:
         self.state: State | None = None
         self.carrier: str | None = None  # None while offline
         self.synced_at: float | None = None  # on trio's clock
-        self._connect = partial(
+        self._new_client = partial(
             Client, client.url, client.token, scope=client.scope, timeout=carriers.SILENCE_SECONDS
         )
         self._on_notification = on_notification
@@ -69,24 +69,24 @@ class Sync:
             raise refusals.exceptions[0] from None
 
     async def _follow(self) -> NoReturn:
-        with self._connect() as client:
-            while True:
-                try:
-                    await self._try_each_carrier(client)
-                except HubError as error:
-                    if error.code is Code.CURSOR_EXPIRED:
-                        self.cursor = 0
-                        self._on_gap()
-                    else:
-                        _raise_unless_passing(error)
-                        self.carrier = None
-                # Not all at the same instant, after a restart of the hub.
-                await trio.sleep(self._pause * random.uniform(0.5, 1))
-                self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+        client = self._new_client()
+        while True:
+            try:
+                await self._try_each_carrier(client)
+            except HubError as error:
+                if error.code is Code.CURSOR_EXPIRED:
+                    self.cursor = 0
+                    self._on_gap()
+                else:
+                    _raise_unless_passing(error)
+                    self.carrier = None
+            # Not all at the same instant, after a restart of the hub.
+            await trio.sleep(self._pause * random.uniform(0.5, 1))
+            self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
 
     async def _try_each_carrier(self, client: Client) -> None:
         if self.cursor is None:
-            first = await in_thread(partial(Events(client).notifications, 0, 1))
+            first = await in_thread(client, partial(Events(client).notifications, 0, 1))
             self.cursor = first["replayWindow"]["maxCursor"]
         for name, carry in _CARRIERS.items():
             self._closed_for = None
@@ -115,15 +115,15 @@ class Sync:
                 self._closed_for = HubError.from_json(data["error"])
 
     async def _keep_state(self) -> NoReturn:
-        with self._connect() as client:  # it remembers ETags, so a list that is unchanged is not sent again
-            while True:
-                await self._stale.wait()
-                self._stale = trio.Event()
-                try:
-                    self.state = await in_thread(partial(_read_state, client))
-                except HubError as error:
-                    _raise_unless_passing(error)
-                await trio.sleep(_REFRESH_SECONDS)
+        client = self._new_client()  # it remembers ETags, so a list that is unchanged is not sent again
+        while True:
+            await self._stale.wait()
+            self._stale = trio.Event()
+            try:
+                self.state = await in_thread(client, partial(_read_state, client))
+            except HubError as error:
+                _raise_unless_passing(error)
+            await trio.sleep(_REFRESH_SECONDS)
 
 
 def _read_state(client: Client) -> State:

@@ -7,6 +7,7 @@ import pytest
 import trio
 import trio_websocket
 
+from hub.client.carriers import open_websocket
 from store import blobs, outbox
 from store.errors import HubError
 from store.identity.scopes import EVERYONE
@@ -105,13 +106,7 @@ async def websocket(hub, api, query=""):
         except trio_websocket.ConnectionClosed:
             return None
 
-    url = f"{hub.url.replace('http', 'ws')}/v1/notifications/ws?{query}"
-    try:
-        async with trio_websocket.open_websocket_url(
-            url, extra_headers=[("authorization", f"Bearer {api.token}")]
-        ) as connection:
-            stream = Stream(receive)
-            stream.connection = connection
-            yield stream
-    except trio_websocket.ConnectionRejected as rejected:
-        raise HubError.from_json(json.loads(rejected.body)["error"]) from None
+    async with open_websocket(f"{hub.url}/v1/notifications/ws?{query}", api.token) as connection:
+        stream = Stream(receive)
+        stream.connection = connection
+        yield stream
