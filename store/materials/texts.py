@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 PASSAGE_CHARACTERS = 8000  # few enough to index between two commits
 MAX_QUERY_CHARACTERS = 200
-_LONGEST_WORD = 100
+_LONGEST_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in a log, its `m` would join the word that follows
+_WORD = 100
 _EXCERPT_BEFORE, _EXCERPT_CHARACTERS = 60, 200
 
 # Scripts that put no space between words: Thai, Lao, kana, Han, and Hangul, which joins its particles on.
@@ -22,7 +23,8 @@ _INSIDE_WORD = re.compile(rf"[^\W_{_UNSPACED}]{{2}}")
 
 def words(text: str) -> list[str]:
     """Letters and digits only, so that no word can be query syntax."""
-    return _WORD.findall(_PUNCTUATION.sub(_STOP, unicodedata.normalize("NFKC", text).casefold()))
+    plain = unicodedata.normalize("NFKC", _COLOUR.sub("", text)).casefold()
+    return _WORD.findall(_PUNCTUATION.sub(_STOP, plain))
 
 
 def passages(chunks: Iterable[str]) -> Iterator[str]:
@@ -45,7 +47,7 @@ def excerpt(passage: str, phrase: list[str]) -> str:
         r"[\W_]*".join(re.escape(word) for word in phrase if word != _STOP), passage, re.IGNORECASE
     )
     start = _between_words(passage, max(found.start() - _EXCERPT_BEFORE, 0)) if found else 0
-    return " ".join(passage[start : start + _EXCERPT_CHARACTERS].split())
+    return " ".join(_COLOUR.sub("", passage[start : start + _EXCERPT_CHARACTERS]).split())
 
 
 def _between_words(text: str, place: int) -> int:
