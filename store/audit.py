@@ -2,6 +2,7 @@
 
 from store import jsontext
 from store.database import Transaction
+from store.identity import scopes
 from store.identity.callers import Caller
 from store.jsontext import Json
 
@@ -27,3 +28,10 @@ def record(
         task_id=task_id,
         facts=jsontext.encode(facts),
     )
+
+
+def about_account(
+    tx: Transaction, actor: Caller | None, tenant_id: str, action: str, username: str, **facts: Json
+) -> None:
+    """An account belongs to no one scope, so what happens to it is in the root scope's audit."""
+    record(tx, actor, scopes.root_of(tx, tenant_id).id, action, username, None, **facts)

@@ -4,8 +4,9 @@ from typing import Literal
 
 from attrs import frozen
 
+from actors import bodies
 from hub.operations.context import ById, Context
-from store.assets import approvals, decisions, inventory, records
+from store.assets import approvals, decisions, review
 from store.assets.approvals import Binding
 from store.jsontext import JsonObject
 from store.shapes import Name, Paragraph
@@ -13,7 +14,7 @@ from store.shapes import Name, Paragraph
 
 @frozen
 class ApprovalFilter:
-    status: Literal["pending", "approved", "declined", "superseded", "expired"] | None = None
+    status: Literal["pending", "approved", "declined", "superseded", "expired", "withdrawn"] | None = None
     scope: Name | None = None
 
 
@@ -27,18 +28,13 @@ class Decision:
 
 
 async def list_approvals(context: Context, request: ApprovalFilter) -> list[JsonObject]:
-    found = approvals.visible(context.db, context.caller, request.scope, request.status)
-    return [approvals.view(context.db, approval) for approval in found]
+    folder = context.db.folder
+    return await bodies.query_in_thread(folder, review.listed, context.caller, request.scope, request.status)
 
 
 async def show_approval(context: Context, request: ById) -> JsonObject:
-    db = context.db
-    approval = approvals.readable(db, context.caller, request.id)
-    items = [
-        inventory.view(db, records.asset(db, revision.asset_id)) | inventory.revision_view(db, revision)
-        for revision in approvals.items(db, approval.id)
-    ]
-    return approvals.view(db, approval) | {"items": items}
+    approval = approvals.readable(context.db, context.caller, request.id)
+    return await bodies.query_in_thread(context.db.folder, review.detail, context.caller, approval)
 
 
 async def decide(context: Context, request: Decision) -> JsonObject:

@@ -1,9 +1,13 @@
 """Assets of every kind."""
 
-from attrs import frozen
+from typing import Annotated
 
+from attrs import frozen
+from msgspec import Meta
+
+from actors import bodies
 from hub.operations.context import ById, Context
-from store.assets import inventory
+from store.assets import inventory, review
 from store.jsontext import JsonObject
 from store.shapes import Name
 
@@ -14,12 +18,28 @@ class AssetFilter:
     scope: Name | None = None
 
 
+@frozen
+class Revisions:
+    id: str
+    base: Annotated[int, Meta(ge=0, le=2**31)] | None = None
+    to: Annotated[int, Meta(ge=1, le=2**31)] | None = None
+    path: str | None = None
+    scope: Name | None = None
+
+
 async def list_assets(context: Context, request: AssetFilter) -> list[JsonObject]:
     return inventory.listed(context.db, context.caller, request.scope, request.kind)
 
 
 async def show_asset(context: Context, request: ById) -> JsonObject:
-    return inventory.detail(context.db, inventory.readable(context.db, context.caller, request.id))
+    asset = inventory.readable(context.db, context.caller, request.id)
+    return inventory.detail(context.db, context.caller, asset)
+
+
+async def compare(context: Context, request: Revisions) -> JsonObject:
+    return await bodies.query_in_thread(
+        context.db.folder, review.between, context.caller, request.id, request.base, request.to, request.path
+    )
 
 
 async def activate(context: Context, request: ById) -> JsonObject:

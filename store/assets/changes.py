@@ -65,6 +65,7 @@ def request(
         if action == ACTION:
             kinds.of(asset).check(tx, asset, revision)
         tx.insert("approval_items", approval_id=approval.id, position=position, revision_id=revision.id)
+    announce_state(tx, task, approval, "proposed")
     audit.record(tx, caller, scope_id, "change.propose", title, task.id, approvalId=approval.id)
     # Other people's requests go on waiting, so that nobody can end one just by proposing.
     replaced = supersede_rivals(tx, approval, only_of=caller.id)
@@ -94,6 +95,11 @@ def withdraw(tx: Transaction, caller: Caller, task: Task) -> None:
     _close(tx, caller, approval, "withdrawn")
     error = HubError(Code.TASK_CANCELLED, f"Withdrawn by {caller.name}.")
     tasks.move(tx, task, Phase.CANCELLED, error=error, reason="withdrawn")
+
+
+def announce_state(tx: Transaction, task: Task, approval: Approval, state: str) -> None:
+    if task.flow == Flow.CHANGE_SET:
+        tasks.announce(tx, task, f"changeset.{state}", approvalId=approval.id)
 
 
 def _change(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> Change:
@@ -132,6 +138,7 @@ def _close(tx: Transaction, actor: Caller | None, approval: Approval, status: st
     drafts.drop(tx, approval.id, "superseded")
     task = tasks.get(tx, approval.task_id)
     tasks.announce(tx, task, f"approval.{status}", approvalId=approval.id, **facts)
+    announce_state(tx, task, approval, status)
     audit.record(tx, actor, task.scope_id, f"change.{status}", approvals.subject(task), task.id, **facts)
     return task
 

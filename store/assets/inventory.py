@@ -52,12 +52,23 @@ def view(db: Reader, asset: Asset) -> JsonObject:
     }
 
 
-def detail(db: Reader, asset: Asset) -> JsonObject:
+def detail(db: Reader, caller: Caller, asset: Asset) -> JsonObject:
     revisions = db.records(Revision, "SELECT * FROM revisions WHERE asset_id = ? ORDER BY number", asset.id)
-    return view(db, asset) | {"revisions": [revision_view(db, revision) for revision in revisions]}
+    return view(db, asset) | {
+        "revisions": [revision_view(db, caller, asset, revision) for revision in revisions]
+    }
 
 
-def revision_view(db: Reader, revision: Revision) -> JsonObject:
+def may_see(caller: Caller | None, asset: Asset, revision: Revision) -> bool:
+    """Whether its content is open to someone who reads in the scope. With no `caller`, the host's operator asks."""
+    readers = kinds.of(asset).readers(revision)
+    if caller is None or readers is None or caller.may(Action.DECIDE, asset.scope_id):
+        return True
+    return caller.id == revision.author_id or caller.name.lower() in map(str.lower, readers)
+
+
+def revision_view(db: Reader, caller: Caller | None, asset: Asset, revision: Revision) -> JsonObject:
+    seen = may_see(caller, asset, revision)
     return {
         "revisionId": revision.id,
         "revision": revision.number,
@@ -65,8 +76,8 @@ def revision_view(db: Reader, revision: Revision) -> JsonObject:
         "state": revision.state,
         "author": name_of(db, revision.author_id),
         "createdAt": rfc3339(revision.created_at),
-        "manifest": revision.manifest,
-        "files": shapes.dump(revision.files),
+        "manifest": revision.manifest if seen else None,
+        "files": shapes.dump(revision.files) if seen else None,
     }
 
 

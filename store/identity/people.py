@@ -1,10 +1,14 @@
 """People, their passwords and their roles."""
 
+from typing import Annotated, TypeAlias
+
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 from argon2.profiles import RFC_9106_LOW_MEMORY
 from attrs import field, frozen
+from msgspec import Meta
 
+from store import audit
 from store.database import Reader, Transaction
 from store.identity import scopes
 from store.identity.roles import Role
@@ -15,6 +19,11 @@ ROOT_SCOPE = "main"
 FIRST_ADMINISTRATOR = "admin"
 MIN_PASSWORD_LENGTH = 8
 
+Password: TypeAlias = Annotated[str, Meta(min_length=MIN_PASSWORD_LENGTH, max_length=1024)]
+
+_PERSON = (
+    "SELECT id, tenant_id, name, kind, password_hash IS NOT NULL, suspended_at, suspended_by FROM principals"
+)
 _hasher = PasswordHasher.from_parameters(RFC_9106_LOW_MEMORY)
 
 
@@ -22,6 +31,21 @@ _hasher = PasswordHasher.from_parameters(RFC_9106_LOW_MEMORY)
 class Account:
     id: str
     password_hash: str = field(repr=False)
+
+
+@frozen
+class Person:
+    id: str
+    tenant_id: str
+    name: str
+    kind: str
+    has_password: bool
+    suspended_at: int | None
+    suspended_by: str | None
+
+    @property
+    def status(self) -> str:
+        return "suspended" if self.suspended_at else "active" if self.has_password else "invited"
 
 
 def hash_password(password: str) -> str:
@@ -59,6 +83,7 @@ def found_tenant(tx: Transaction, tenant: str, password_hash: str) -> None:
     root = scopes.create_tenant(tx, tenant, ROOT_SCOPE)
     person_id = create(tx, root.tenant_id, FIRST_ADMINISTRATOR, password_hash=password_hash)
     grant(tx, person_id, root.id, Role.ADMINISTRATOR)
+    audit.record(tx, None, root.id, "tenant.create", tenant)
 
 
 def create(
@@ -95,3 +120,18 @@ def present_administrators(db: Reader, scope_id: str) -> list[str]:
         "WHERE scope_id = ? AND role = 'administrator' AND suspended_at IS NULL AND password_hash IS NOT NULL",
         scope_id,
     )
+
+
+def named(db: Reader, tenant_id: str, name: str) -> Person | None:
+    """People and workers share one set of names, so this may be a worker."""
+    return db.record(Person, f"{_PERSON} WHERE tenant_id = ? AND name = ?", tenant_id, name)
+
+
+def of_tenant(db: Reader, tenant_id: str) -> list[Person]:
+    return db.records(Person, f"{_PERSON} WHERE tenant_id = ? AND kind = 'person' ORDER BY name", tenant_id)
+
+
+def roles(db: Reader, principal_id: str) -> dict[str, Role]:
+    """By scope id."""
+    held = db.rows("SELECT scope_id, role FROM grants WHERE principal_id = ?", principal_id)
+    return {scope_id: Role(role) for scope_id, role in held}

@@ -5,13 +5,15 @@ import secrets
 from store import audit
 from store.database import Reader, Transaction
 from store.errors import not_found
-from store.identity import scopes
+from store.identity import callers, scopes
 from store.identity.callers import Caller
 from store.identity.roles import Action, TokenKind
-from store.ids import DAY, HOUR, new_id, rfc3339
+from store.ids import DAY, HOUR, SECOND, new_id, rfc3339
 from store.jsontext import JsonObject, sha256
 
 SESSION_LIFE = 8 * HOUR
+FAMILY_LIFE = DAY
+RENEWAL_GRACE = 5 * SECOND
 
 
 def mint(kind: TokenKind) -> str:
@@ -43,14 +45,51 @@ def issue(
     return token_id
 
 
-def open_session(tx: Transaction, token: str, principal_id: str) -> None:
-    issue(tx, token, TokenKind.SESSION, principal_id, tx.now + SESSION_LIFE)
+def open_session(tx: Transaction, token: str, principal_id: str) -> Caller:
+    return callers.current(
+        tx, issue(tx, token, TokenKind.SESSION, principal_id, tx.now + SESSION_LIFE), tx.now
+    )
+
+
+def renew(tx: Transaction, caller: Caller, token: str) -> JsonObject:
+    """Replace a session's token. The old one lasts a moment longer, for requests that are on their way."""
+    caller.require(Action.MANAGE_OWN)
+    family_id = _family_of(tx, caller)
+    family_end = tx.value("SELECT created_at FROM tokens WHERE id = ?", family_id) + FAMILY_LIFE
+    token_id = issue(tx, token, TokenKind.SESSION, caller.id, min(tx.now + SESSION_LIFE, family_end))
+    tx.run("UPDATE tokens SET family_id = ? WHERE id = ?", family_id, token_id)
+    sql = "UPDATE tokens SET expires_at = min(expires_at, ?) WHERE id = ?"
+    tx.run(sql, tx.now + RENEWAL_GRACE, caller.token_id)
+    audit.about_account(tx, caller, caller.tenant_id, "session.renew", caller.name, tokenId=token_id)
+    return {}
 
 
 def end_session(tx: Transaction, caller: Caller) -> JsonObject:
     caller.require(Action.MANAGE_OWN)
-    tx.run("UPDATE tokens SET revoked_at = ? WHERE id = ?", tx.now, caller.token_id)
+    _end(tx, caller.id, "coalesce(family_id, id) = ?", _family_of(tx, caller))
+    audit.about_account(tx, caller, caller.tenant_id, "session.logout", caller.name)
     return {"signedOut": True}
+
+
+def end_other_sessions(tx: Transaction, caller: Caller) -> None:
+    _end(tx, caller.id, "kind = 'session' AND id <> ?", caller.token_id)
+
+
+def end_in_scope(tx: Transaction, principal_id: str, scope_id: str) -> None:
+    _end(tx, principal_id, "scope_id = ?", scope_id)
+
+
+def end_all(tx: Transaction, principal_id: str) -> None:
+    _end(tx, principal_id, "TRUE")
+
+
+def _end(tx: Transaction, principal_id: str, which: str, *params: str) -> None:
+    sql = f"UPDATE tokens SET revoked_at = ? WHERE principal_id = ? AND revoked_at IS NULL AND {which}"
+    tx.run(sql, tx.now, principal_id, *params)
+
+
+def _family_of(db: Reader, caller: Caller) -> str:
+    return str(db.value("SELECT coalesce(family_id, id) FROM tokens WHERE id = ?", caller.token_id))
 
 
 def create_for_agent(

@@ -23,6 +23,7 @@ CREATE TABLE principals (
     kind TEXT NOT NULL CHECK (kind IN ('person', 'worker')),
     password_hash TEXT,
     suspended_at INTEGER,
+    suspended_by TEXT REFERENCES principals,
     created_at INTEGER NOT NULL,
     UNIQUE (tenant_id, name)
 ) STRICT, WITHOUT ROWID;
@@ -45,7 +46,16 @@ CREATE TABLE tokens (
     name TEXT,
     created_at INTEGER NOT NULL,
     expires_at INTEGER,
-    revoked_at INTEGER
+    revoked_at INTEGER,
+    family_id TEXT REFERENCES tokens -- of a renewed session: the token that its login gave
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX tokens_by_principal ON tokens (principal_id, kind);
+
+CREATE TABLE invitations (
+    id TEXT PRIMARY KEY,
+    sha256 TEXT NOT NULL UNIQUE,
+    -- Both are set by the approval.
+    principal_id TEXT UNIQUE REFERENCES principals,
+    expires_at INTEGER
+) STRICT, WITHOUT ROWID;

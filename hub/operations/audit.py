@@ -1,0 +1,32 @@
+"""The audit, for a scope's administrators."""
+
+from attrs import frozen
+
+from actors import bodies
+from hub.operations import calls
+from hub.operations.context import Context
+from store import audit_trail, blobs
+from store.audit_trail import Filter
+from store.jsontext import JsonObject, Raw
+from store.shapes import Key, Name, Paragraph
+from store.tasks import records
+
+
+@frozen
+class Opening:
+    id: str
+    reason: Paragraph | None = None
+    idempotency_key: Key | None = None  # not used: every opening is recorded
+    scope: Name | None = None
+
+
+async def read_audit(context: Context, request: Filter) -> JsonObject:
+    return await bodies.query_in_thread(context.db.folder, audit_trail.page, context.caller, request)
+
+
+async def open_call(context: Context, request: Opening) -> JsonObject:
+    opened = await context.write(audit_trail.open_bodies, request.id, request.reason)
+    task = records.get(context.db, request.id)
+    arguments = await bodies.read(context.db.folder, blobs.find(context.db, task.input_sha256))
+    delivery = await calls.delivery_of(context, task, task.evidence_id) if task.evidence_id else None
+    return opened | {"arguments": Raw(arguments)} | (delivery.to_json() if delivery else {"result": None})

@@ -1,0 +1,84 @@
+"""People, their roles, scopes and scope policy."""
+
+from attrs import frozen
+
+from actors import patterns
+from hub.operations.context import Context, InScope
+from store.assets import administration
+from store.identity import accounts, invitations, policy
+from store.identity.roles import Action, Role
+from store.jsontext import JsonObject
+from store.shapes import Name
+
+
+@frozen
+class Named:
+    username: Name
+    scope: Name | None = None
+
+
+@frozen
+class WithRole:
+    username: Name
+    role: Role = Role.MEMBER
+    scope: Name | None = None
+
+
+@frozen
+class NewScope:
+    name: Name
+    administrator: Name | None = None
+    scope: Name | None = None
+
+
+@frozen
+class PolicyChange:
+    policy: JsonObject
+    scope: Name | None = None
+
+
+async def invite(context: Context, request: WithRole) -> JsonObject:
+    invitation = invitations.mint()
+    reply = await context.write(
+        administration.invite, request.scope, request.username, request.role, invitation
+    )
+    return reply if reply["deduplicated"] else reply | {"invitation": invitation}
+
+
+async def list_people(context: Context, request: InScope) -> list[JsonObject]:
+    return administration.known_people(context.db, context.caller, request.scope)
+
+
+async def suspend(context: Context, request: Named) -> JsonObject:
+    return await context.write(accounts.suspend, request.username)
+
+
+async def resume(context: Context, request: Named) -> JsonObject:
+    return await context.write(accounts.resume, request.username)
+
+
+async def grant_role(context: Context, request: WithRole) -> JsonObject:
+    return await context.write(administration.set_role, request.scope, request.username, request.role)
+
+
+async def revoke_role(context: Context, request: Named) -> JsonObject:
+    return await context.write(administration.set_role, request.scope, request.username, None)
+
+
+async def create_scope(context: Context, request: NewScope) -> JsonObject:
+    return await context.write(administration.create_scope, request.name, request.administrator)
+
+
+async def list_scopes(context: Context, _: InScope) -> list[JsonObject]:
+    return administration.known_scopes(context.db, context.caller)
+
+
+async def show_policy(context: Context, request: InScope) -> JsonObject:
+    return policy.of(context.db, context.caller.scope(request.scope, Action.READ).id).to_json()
+
+
+async def change_policy(context: Context, request: PolicyChange) -> JsonObject:
+    scope = context.caller.scope(request.scope, Action.MANAGE)
+    for pattern in policy.of(context.db, scope.id).changed(request.policy).mask_patterns:
+        patterns.compiled(pattern)
+    return await context.write(administration.set_policy, request.scope, request.policy)

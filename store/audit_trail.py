@@ -1,0 +1,102 @@
+"""Reading the audit. A page looks at a bounded stretch of it, however rare the matches are."""
+
+from bisect import bisect_left
+from datetime import datetime
+from typing import Annotated, TypeAlias
+
+from attrs import frozen
+from msgspec import Meta
+
+from store import audit, jsontext
+from store.database import Reader, Row, Transaction
+from store.errors import Code, HubError, not_found
+from store.identity import policy
+from store.identity.callers import Caller
+from store.identity.roles import Action
+from store.ids import DAY, instant_of, rfc3339
+from store.jsontext import JsonObject
+from store.shapes import Line, Name
+from store.tasks import records as tasks
+
+Moment: TypeAlias = Annotated[datetime, Meta(tz=True)]
+
+STRETCH = 20_000
+_END = 2**62
+
+_PAGE = """
+SELECT a.*, p.name AS principal, k.kind AS token_kind, k.name AS token_name, t.phase, t.error, t.evidence_id
+FROM audit a LEFT JOIN principals p ON p.id = a.principal_id LEFT JOIN tokens k ON k.id = a.token_id
+LEFT JOIN tasks t ON t.id = a.task_id AND a.action = 'tool.call'
+WHERE a.scope_id = ?1 AND seq > ?2 AND seq <= ?3 AND at >= ?4 AND at < ?5
+AND (?6 IS NULL OR p.name = ?6) AND (?7 IS NULL OR action = ?7 OR instr(action, ?7 || '.') = 1)
+AND (?8 IS NULL OR subject = ?8) AND (?9 IS NULL OR a.task_id = ?9)
+ORDER BY seq LIMIT ?10
+"""
+
+
+@frozen
+class Filter:
+    principal: Name | None = None
+    action: Line | None = None  # a whole action, or what stands before its dot
+    subject: Line | None = None
+    task_id: Line | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    after: Annotated[int, Meta(ge=0, le=_END)] = 0
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 100
+    scope: Name | None = None
+
+
+def page(db: Reader, caller: Caller, wanted: Filter) -> JsonObject:
+    """Oldest first. A page may be short, or empty, and still have more after it."""
+    scope = caller.scope(wanted.scope, Action.MANAGE)
+    since = instant_of(wanted.since) if wanted.since else 0
+    until = instant_of(wanted.until) if wanted.until else _END
+    head = db.value("SELECT max(seq) FROM audit WHERE scope_id = ?", scope.id) or 0
+    # Entries are in order of time, except where the host's clock was set back; a day allows for that.
+    after = max(wanted.after, _last_before(db, since - DAY, head))
+    sql = "SELECT seq FROM audit WHERE scope_id = ? AND seq > ? ORDER BY seq LIMIT 1 OFFSET ?"
+    end = min(db.value(sql, scope.id, after, STRETCH) or head, head)
+    matching = wanted.principal, wanted.action, wanted.subject, wanted.task_id
+    rows = db.rows(_PAGE, scope.id, after, end, since, until, *matching, wanted.limit)
+    reached = rows[-1]["seq"] if len(rows) == wanted.limit else max(end, after)
+    return {"items": [_entry(row, scope.name) for row in rows], "after": reached, "hasMore": reached < head}
+
+
+def open_bodies(tx: Transaction, caller: Caller, task_id: str, reason: str | None) -> JsonObject:
+    """Record that an administrator reads a call, before they get to."""
+    task = tasks.get(tx, task_id)
+    caller.require(Action.MANAGE)
+    if task.tool is None or not caller.may(Action.MANAGE, task.scope_id):
+        raise not_found("such task")
+    if not policy.of(tx, task.scope_id).audit_bodies:
+        message = "This scope's policy keeps the bodies of calls from administrators (auditBodies is off)."
+        raise HubError(Code.FORBIDDEN_ACTION, message)
+    audit.record(tx, caller, task.scope_id, "audit.open", task.tool, task.id, reason=reason)
+    return {"taskId": task.id, "tool": task.tool}
+
+
+def _last_before(db: Reader, instant: int, head: int) -> int:
+    def time_of(seq: int) -> int:
+        return int(db.value("SELECT at FROM audit WHERE seq > ? ORDER BY seq LIMIT 1", seq))
+
+    return bisect_left(range(head), instant, key=time_of)
+
+
+def _entry(row: Row, scope: str) -> JsonObject:
+    entry = {
+        "seq": row["seq"],
+        "at": rfc3339(row["at"]),
+        "scope": scope,
+        "principal": row["principal"],
+        "token": row["token_id"]
+        and {"id": row["token_id"], "kind": row["token_kind"], "name": row["token_name"]},
+        "action": row["action"],
+        "subject": row["subject"],
+        "taskId": row["task_id"],
+        "facts": jsontext.decode(row["facts"]),
+    }
+    if row["phase"]:
+        code = row["error"] and jsontext.decode(row["error"])["code"]
+        entry |= {"outcome": row["phase"], "code": code, "evidenceId": row["evidence_id"]}
+    return entry
