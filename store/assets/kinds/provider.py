@@ -73,4 +73,15 @@ def _readers(revision: Revision) -> list[str] | None:
     return readers
 
 
-KINDS = [Kind(pinned.KIND, _check, _apply, _stop, _start, needs=declared.originals, readers=_readers)]
+KINDS = [
+    Kind(
+        pinned.KIND,
+        _check,
+        _apply,
+        _stop,
+        _start,
+        needs=declared.originals,
+        readers=_readers,
+        explain=registration.review,
+    )
+]
