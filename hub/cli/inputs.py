@@ -24,6 +24,18 @@ def secret(what: str, *, twice: bool = False) -> str:
     raise HubError(Code.INVALID_PAYLOAD, f"{what} is needed. Pipe it to stdin, or run this at a terminal.")
 
 
+def secret_and_new_password(what: str) -> tuple[str, str]:
+    """From hidden prompts, or else the two lines of stdin."""
+    if at_terminal():
+        return secret(what), secret("New password", twice=True)
+    match secret(what).splitlines():
+        case [first, second]:
+            return first, second
+    raise HubError(
+        Code.INVALID_PAYLOAD, f"Pipe two lines to stdin: the {what.lower()}, then the new password."
+    )
+
+
 def agrees(question: str) -> bool:
     """Whether a person at a terminal says yes. Without a terminal, nobody does."""
     return at_terminal() and click.confirm(output.cell(question), err=True)

@@ -1,7 +1,6 @@
 """Everything that is printed. Text may come from anyone, so none of it can steer the terminal or hide in it."""
 
 import json
-import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -9,24 +8,19 @@ from typing import TypeAlias
 
 import click
 
-from store import jsontext
+from store import hidden, jsontext
 from store.jsontext import Json, JsonObject
 
 Columns: TypeAlias = Mapping[
     str, str | Callable[[JsonObject], Json]
 ]  # a heading, and a row's key or a function
 
-_BEYOND_ASCII = re.compile(r"[^\t\n -~]+")
-# Printable as far as Python knows, but drawn as nothing: fillers, joiners and variation selectors.
-_BLANK = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
-)
 _MIN_LAST_COLUMN = 30
 
 
 def visible(text: str) -> str:
     """The text with every control, bidi and invisible character spelled out. Newlines and tabs stay."""
-    return _spelled(text, lambda character: ascii(character)[1:-1])
+    return hidden.spelled(text, lambda character: ascii(character)[1:-1])
 
 
 def cell(value: Json) -> str:
@@ -53,7 +47,11 @@ def note(text: str) -> None:
 
 
 def as_json(value: Json) -> None:
-    click.echo(_spelled(jsontext.pretty(value), lambda character: json.dumps(character)[1:-1]))
+    _echo_json(jsontext.pretty(value))
+
+
+def as_json_line(value: Json) -> None:
+    _echo_json(jsontext.encode(value).decode())
 
 
 def table(rows: Iterable[JsonObject], columns: Columns, *, err: bool = False) -> None:
@@ -81,14 +79,5 @@ def details(record: JsonObject, *, err: bool = False) -> None:
         click.echo(click.style(name.ljust(width), bold=True) + value, err=err)
 
 
-def _spelled(text: str, spell: Callable[[str], str]) -> str:
-    def shown(run: re.Match[str]) -> str:
-        if _is_drawn(run[0]):
-            return run[0]
-        return "".join(character if _is_drawn(character) else spell(character) for character in run[0])
-
-    return _BEYOND_ASCII.sub(shown, text)
-
-
-def _is_drawn(text: str) -> bool:
-    return text.isprintable() and not _BLANK.search(text)
+def _echo_json(text: str) -> None:
+    click.echo(hidden.spelled(text, lambda character: json.dumps(character)[1:-1]))

@@ -13,7 +13,11 @@ class Approvals(Subject):
 
     def decide(self, shown: JsonObject, *, approve: bool, reason: str | None = None) -> Json:
         """Decide exactly what `show` gave. If that has changed since, the hub refuses."""
-        binding = {key: shown[key] for key in ("inputRevisionId", "targetIdentity", "actionDigest")}
+        binding = binding_of(shown)
         return self.client.post(
             "/v1/approvals/{}/decision", shown["approvalId"], approve=approve, binding=binding, reason=reason
         )
+
+
+def binding_of(shown: JsonObject) -> JsonObject:
+    return {key: shown[key] for key in ("inputRevisionId", "targetIdentity", "actionDigest")}

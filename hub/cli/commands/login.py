@@ -15,17 +15,23 @@ from store.errors import Code, HubError
 @click.argument("username", required=False)
 @click.option("--url", help="The hub's address. [default: HUB_URL, the last login's, or this machine's]")
 @click.option("--tenant", help="The tenant, if it is not the first.")
+@click.option(
+    "--invitation", "invited", is_flag=True, help="Join: give your invitation, and choose a password."
+)
 @with_session
-def login(session: Session, username: str | None, url: str | None, tenant: str | None) -> None:
+def login(session: Session, username: str | None, url: str | None, tenant: str | None, invited: bool) -> None:
     """Sign in, and keep the login for later commands.
 
-    The password comes from a prompt or from stdin.
+    The password comes from a prompt or from stdin. With --invitation, stdin has the invitation on its first line.
     """
     client = session.connect(url or session.url)
-    if username is None:
-        username = click.prompt("Username", "admin", err=True) if inputs.at_terminal() else "admin"
-    reply = Sessions(client).login(username, inputs.secret(f"Password of {username}"), tenant)
-    stored_login.save(Login(client.url, username, reply["token"], tenant))
+    if invited:
+        reply = Sessions(client).accept(*inputs.secret_and_new_password("Invitation"))
+    else:
+        if username is None:
+            username = click.prompt("Username", "admin", err=True) if inputs.at_terminal() else "admin"
+        reply = Sessions(client).login(username, inputs.secret(f"Password of {username}"), tenant)
+    stored_login.save(Login(client.url, reply["username"], reply["token"], reply.get("tenant", tenant)))
     session.report(reply, f"Signed in to {client.url} as {reply['username']}, until {reply['expiresAt']}.")
     if os.environ.get("HUB_TOKEN"):
         output.note("HUB_TOKEN is set, and commands use it instead of this login.")
@@ -45,6 +51,20 @@ def logout(session: Session) -> None:
             raise
         reply = {}  # it had ended already
     session.report(reply, f"Signed out of {session.url}.")
+
+
+password = click.Group("password", help="Change your password.")
+
+
+@click.command("password change")
+@with_session
+def change_password(session: Session) -> None:
+    """Change your password, and end your other sessions.
+
+    The current one and the new one come from prompts, or from two lines of stdin.
+    """
+    reply = Sessions(session.client).change_password(*inputs.secret_and_new_password("Current password"))
+    session.report(reply, "Your password is changed, and your other sessions have ended.")
 
 
 @click.command("whoami")
