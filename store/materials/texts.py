@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 
 PASSAGE_CHARACTERS = 8000  # few enough to index between two commits
 MAX_QUERY_CHARACTERS = 200
-_LONGEST_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in a log, its `m` would join the word that follows
-_WORD = 100
+_LONGEST_WORD = 100
 _EXCERPT_BEFORE, _EXCERPT_CHARACTERS = 60, 200
 
 # Scripts that put no space between words: Thai, Lao, kana, Han, and Hangul, which joins its particles on.
@@ -17,6 +16,7 @@ _UNSPACED = (
 )
 _STOP = "\ue000"  # stands for punctuation among them, so that no word is found across it
 _PUNCTUATION = re.compile(rf"(?<=[{_UNSPACED}])[^\w\s{_UNSPACED}]+(?=[{_UNSPACED}])")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in a log, its `m` would join the word that follows
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}{_STOP}]")
 _INSIDE_WORD = re.compile(rf"[^\W_{_UNSPACED}]{{2}}")
 
