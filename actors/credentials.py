@@ -1,6 +1,7 @@
 """Gives each call the secret that it goes out with, and renews tokens, each once however many calls wait."""
 
 from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
 from functools import partial
 
 import structlog
@@ -61,7 +62,7 @@ class Credentials:
         # Each with what it was made from, so that a rotation ends its use at once.
         self._tokens: dict[Slot, tuple[Hashable, Token]] = {}
         self._renewals: dict[Hashable, _Renewal] = {}
-        self._rejected: set[Slot] = set()
+        self._rejected: dict[Slot, Stored | None] = {}  # the login whose access token was turned away
         self._nursery: trio.Nursery
 
     async def run(self, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
@@ -98,8 +99,12 @@ class Credentials:
     def rejected(self, provider: Provider, caller_id: str) -> None:
         """The upstream turned an access token away before its time, so the next call gets a new one."""
         rule = provider.declaration.credential
-        if provider.credential_id and rule.mode in (Mode.OAUTH_CLIENT, Mode.OAUTH_LOGIN):
-            self._rejected.add(slots.slot_of(provider.credential_id, rule, caller_id))
+        slot = slots.slot_of(provider.credential_id or "", rule, caller_id)
+        if rule.mode is Mode.OAUTH_CLIENT:
+            self._tokens.pop(slot, None)
+        elif rule.mode is Mode.OAUTH_LOGIN:
+            with suppress(HubError):
+                self._rejected[slot] = slots.read(self._db, self._vault, slot)
 
     def _stored(self, need: Need) -> Stored:
         stored = slots.read(self._db, self._vault, need.slot)
@@ -109,10 +114,7 @@ class Credentials:
 
     def _cached(self, slot: Slot, source: Hashable) -> Token | None:
         made_from, token = self._tokens.get(slot, (None, None))
-        return token if token and made_from == source and self._is_good(slot, token) else None
-
-    def _is_good(self, slot: Slot, token: Token) -> bool:
-        return token.is_fresh(self._clock()) and slot not in self._rejected
+        return token if token and made_from == source and token.is_fresh(self._clock()) else None
 
     def _signed(self, need: Need) -> str:
         key = signing.current_key(self._db, self._vault)
@@ -150,11 +152,12 @@ class Credentials:
     async def _login_token(self, need: Need) -> str:
         stored = self._stored(need)
         token = Token.from_secret(stored.secret)
-        if token.refresh and not self._is_good(need.slot, token):
+        fresh = token.is_fresh(self._clock())
+        if token.refresh and (not fresh or self._rejected.get(need.slot) == stored):
             token = await self._renewed(
                 need, stored.sealed, partial(self._refresh, need, stored, token.refresh)
             )
-        elif not token.is_fresh(self._clock()):
+        elif not fresh:
             await self._writer.submit(slots.lapse, need.slot, stored)
             raise keeping.missing(need.name, need.rule)
         return token.value
@@ -203,7 +206,6 @@ class Credentials:
     ) -> None:
         try:
             renewal.token = await fetch()
-            self._rejected.discard(need.slot)
         except HubError as error:
             renewal.error = error
         except Exception:

@@ -4,7 +4,7 @@ import base64
 import ssl
 from collections.abc import Mapping
 from typing import Annotated, Self, TypeAlias, TypeVar
-from urllib.parse import quote_plus, urlsplit
+from urllib.parse import quote, urlsplit
 
 import httpx2
 import msgspec
@@ -111,7 +111,7 @@ class AuthorizationServer:
         if client_secret is None:
             fields["client_id"] = profile.oauth_client_id or ""
         else:
-            pair = f"{quote_plus(profile.oauth_client_id or '')}:{quote_plus(client_secret)}"
+            pair = ":".join(quote(part, safe="") for part in (profile.oauth_client_id or "", client_secret))
             headers["authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
         status, reply = await _request(profile, "POST", url, fields, headers)
         # Some servers send their refusals with the status 200.

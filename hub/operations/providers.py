@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from actors.credentials import Need
 from actors.executor import Target
-from actors.upstream.discovery import discover
+from actors.upstream.discovery import discover, discover_offers
 from hub.operations.context import ById, Context, InScope
 from store.credentials import keeping, proposals, slots
 from store.credentials.proposals import Draft
@@ -111,7 +111,9 @@ def _given_secret(context: Context, draft: Draft, request: NewProvider) -> Abstr
 async def _propose(context: Context, draft: Draft, given: str | None) -> JsonObject:
     hub, rule = context.hub, draft.declaration.credential
     credential_id = proposals.credential_id(hub.db, context.caller, hub.vault, draft, given, hub.clock())
-    item = registration.item(hub.db, draft, credential_id, await _tools(context, draft, credential_id, given))
+    item = registration.item(
+        hub.db, draft, credential_id, await _provides(context, draft, credential_id, given)
+    )
 
     def propose(tx: Transaction, caller: Caller) -> JsonObject:
         proposal = registration.propose(tx, caller, draft, item)
@@ -128,9 +130,9 @@ async def _propose(context: Context, draft: Draft, given: str | None) -> JsonObj
     return await context.write(propose)
 
 
-async def _tools(
+async def _provides(
     context: Context, draft: Draft, credential_id: str | None, given: str | None
-) -> list[JsonObject]:
+) -> JsonObject:
     hub, caller, secret = context.hub, context.caller, None
     if credential_id:
         need = Need(
@@ -140,6 +142,6 @@ async def _tools(
     plain_http = proposals.may_try_plain_http(hub.db, caller, draft, given)
     target = Target(new_id("dsc", hub.clock()), draft.profile, caller.id, secret, plain_http)
     try:
-        return await discover(hub.executor, target)
+        return {"tools": await discover(hub.executor, target)} | await discover_offers(hub.executor, target)
     finally:
         hub.executor.retire(target.provider_id)

@@ -7,7 +7,7 @@ from store.errors import Code, HubError, not_found
 from store.identity import scopes
 from store.identity.callers import Caller
 from store.identity.roles import Action, Role
-from store.providers import drift, pinned
+from store.providers import drift, offers, pinned
 from store.providers.pinned import Provider, Tool
 
 TABLES = ("assets", "drift")  # a catalog changes only with these, or with its caller
@@ -24,12 +24,15 @@ def providers(db: Reader) -> Mapping[str, Provider]:
 
 @cached("assets")
 def approved(db: Reader, tenant_id: str) -> Mapping[str, Tool]:
-    """The tools of the tenant's running providers, with those that are withheld."""
+    """The tools, prompts and resources of the tenant's running providers, with those that are withheld."""
     return {
         name: tool
         for provider in providers(db).values()
         if scopes.get(db, provider.scope_id).tenant_id == tenant_id
-        for name, tool in pinned.tools(db, provider.revision_id).items()
+        for name, tool in {
+            **pinned.tools(db, provider.revision_id),
+            **offers.entries(db, provider.revision_id),
+        }.items()
     }
 
 
@@ -48,9 +51,9 @@ def is_open_to(tool: Tool, username: str, role: Role | None) -> bool:
     return role is not None and role.includes(tool.minimum_role) and is_reader(tool.provider, username)
 
 
-def visible(db: Reader, caller: Caller, scope_name: str | None) -> list[Tool]:
+def visible(db: Reader, caller: Caller, scope_name: str | None, method: str = pinned.CALL_TOOL) -> list[Tool]:
     roles = {scope.id: caller.grants[scope.id].role for scope in caller.scopes(scope_name, Action.CALL)}
-    tools = running(db, caller.tenant_id).values()
+    tools = (tool for tool in running(db, caller.tenant_id).values() if tool.method == method)
     return [tool for tool in tools if is_open_to(tool, caller.name, roles.get(tool.provider.scope_id))]
 
 

@@ -23,9 +23,9 @@ class Drift:
     since: int | None
 
     def withholds(self, tool: Tool) -> bool:
-        return (
-            self.profile is Change.CLOSED or self.tools.get(tool.definition["name"]) in comparison.WITHHOLDING
-        )
+        """Prompts and resources are not compared, so only a closed profile takes those away."""
+        change = self.tools.get(tool.definition["name"]) if tool.method == pinned.CALL_TOOL else None
+        return self.profile is Change.CLOSED or change in comparison.WITHHOLDING
 
     @property
     def needs_attention(self) -> bool:

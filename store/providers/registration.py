@@ -1,6 +1,6 @@
 """Proposing a provider: its profile's digest, its declaration and its tools, pinned as they were found."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
 from store import shapes
@@ -55,7 +55,8 @@ def review(db: Reader, revision: Revision) -> JsonObject:
         return {"profile": named | {"error": error.message}}
 
 
-def item(db: Reader, draft: Draft, credential_id: str | None, tools: Sequence[JsonObject]) -> Item:
+def item(db: Reader, draft: Draft, credential_id: str | None, provides: JsonObject) -> Item:
+    tools = provides["tools"]
     # The approved rule for a tool that has gone stays, for the day that it comes back.
     running = _approved(db, draft)
     known = {tool["name"] for tool in tools}.union(running.declaration.tools if running else ())
@@ -64,11 +65,11 @@ def item(db: Reader, draft: Draft, credential_id: str | None, tools: Sequence[Js
         raise HubError(Code.INVALID_PAYLOAD, message)
     manifest = {
         "schema": "hub-provider/1",
-        "transport": "stdio" if draft.profile.command else "streamable-http",
+        "transport": draft.profile.transport,
         "profile": {"name": draft.profile.name, "digest": draft.profile.digest},
         "credentialId": credential_id,
         "declaration": shapes.dump(draft.declaration),
-        "provides": {"tools": sorted(tools, key=lambda tool: tool["name"])},
+        "provides": provides | {"tools": sorted(tools, key=lambda tool: tool["name"])},
     }
     return Item(pinned.KIND, draft.name, manifest)
 
