@@ -1,21 +1,23 @@
 """Registering upstream servers, and switching them on and off."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from hub.cli import inputs, output, progress, review
+from hub.cli import device_login, inputs, output, progress, review
 from hub.cli.host import with_folder
 from hub.cli.session import Session, with_session
 from hub.client.approvals import Approvals
+from hub.client.credentials import Credentials
 from hub.client.providers import Providers
 from hub.client.sessions import Sessions
 from store.errors import Code, HubError
 from store.folder import DataFolder
-from store.jsontext import JsonObject
+from store.jsontext import Json, JsonObject
 
 _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True)
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True)
@@ -72,18 +74,37 @@ def add(
     if yes:
         session.require_consent_possible(yes=True)
     with nullcontext() if profile else _new_profile(folder, name, _completed(settings, session.scope)):
-        proposal = _register(providers, name, profile or name, rules)
-    status = _offer_approval(session, proposal["approvalId"], yes)
-    waiting = f"{name} waits for approval. An administrator runs `hub approve {proposal['approvalId']}`."
-    done = f"{name} is approved. See its tools with `hub tools`."
-    session.report(proposal | {"status": status}, done if status == "approved" else waiting)
+        send = partial(providers.add, name, profile or name, declaration=rules)
+        proposal = _propose(session, name, profile or name, send, {})
+    _conclude(session, name, proposal, yes)
+
+
+@click.command("provider refresh")
+@click.argument("name")
+@click.option("--credential", is_flag=True, help="Propose a new secret or login with it.")
+@click.option("--yes", "-y", is_flag=True, help="Approve it without asking. Scripts also need HUB_TOKEN.")
+@with_session
+def refresh(session: Session, name: str, credential: bool, yes: bool) -> None:
+    """Propose a provider's profile and tools as they are now. Its declaration and credential stay."""
+    providers = Providers(session.client)
+    if yes:
+        session.require_consent_possible(yes=True)
+    provider = providers.find(name)
+    profile, mode = provider["profile"], (provider["credential"] or {}).get("mode")
+    given = _authority(session, name, profile, mode) if credential else {}
+    proposal = _propose(session, name, profile, partial(providers.refresh, provider["id"]), given)
+    if Approvals(session.client).show(proposal["approvalId"])["status"] == "approved":
+        session.report(proposal | {"status": "approved"}, f"{name} is as it was approved.")
+    else:
+        _conclude(session, name, proposal, yes)
 
 
 @click.command("provider list")
 @with_session
 def list_providers(session: Session) -> None:
-    """List the providers and their states."""
-    columns = {key: key for key in ("name", "state", "scope", "revision", "owner", "id")}
+    """List the providers and their states. Administrators also see what differs from the approval."""
+    plain = {key: key for key in ("name", "state", "scope", "revision", "owner", "id")}
+    columns: output.Columns = {**plain, "drift": _drift}
     session.table(Providers(session.client).list(), columns, empty="No providers. Run `hub provider add`.")
 
 
@@ -134,17 +155,43 @@ def _new_profile(folder: DataFolder, name: str, settings: JsonObject) -> Iterato
         raise
 
 
-def _register(providers: Providers, name: str, profile: str, declaration: JsonObject | None) -> JsonObject:
-    def propose(credential: str | None) -> JsonObject:
+def _propose(
+    session: Session, name: str, profile: str, send: Callable[..., Json], given: JsonObject
+) -> JsonObject:
+    """Send the proposal, and again with a secret or a login if the hub asks for one."""
+
+    def attempt() -> JsonObject:
         with progress.working(f"Asking {name} for its tools"):
-            return dict(providers.add(name, profile, credential=credential, declaration=declaration))
+            return dict(send(**given))
 
     try:
-        return propose(None)
+        return attempt()
     except HubError as error:
-        if error.code is not Code.SOURCE_LOGIN_EXPIRED:
+        if error.code is not Code.SOURCE_LOGIN_EXPIRED or given:
             raise
-    return propose(inputs.secret(f"The secret for {name}"))
+        given = _authority(session, name, profile, error.details.get("mode"))
+    return attempt()
+
+
+def _authority(session: Session, name: str, profile: str, mode: str | None) -> JsonObject:
+    if mode != "oauth-login":
+        return {"credential": inputs.secret(f"The secret for {name}")}
+    credentials = Credentials(session.client)
+    return {"login": device_login.finish(credentials, credentials.log_in_to_profile(profile))["loginId"]}
+
+
+def _conclude(session: Session, name: str, proposal: JsonObject, yes: bool) -> None:
+    status = _offer_approval(session, proposal["approvalId"], yes)
+    waiting = f"{name} waits for approval. An administrator runs `hub approve {proposal['approvalId']}`."
+    done = f"{name} is approved. See its tools with `hub tools`."
+    session.report(proposal | {"status": status}, done if status == "approved" else waiting)
+
+
+def _drift(provider: JsonObject) -> list[str]:
+    drift = provider.get("drift") or {"profile": None, "tools": []}
+    tools = sorted(drift["tools"], key=lambda tool: tool["change"] == "reworded")
+    profile = [f"profile {drift['profile']}"] if drift["profile"] else []
+    return profile + [f"{tool['name']} {tool['change']}" for tool in tools]
 
 
 def _offer_approval(session: Session, approval_id: str, yes: bool) -> str:
