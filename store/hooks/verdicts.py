@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
             "event": self.point.value,
             "line": self.line,
             "originalSha256": self.original_sha256,
-            "decision": self.decision,
+            "verdict": self.decision,
             "code": self.code,
         }
 
@@ -86,7 +86,7 @@ def of_task(db: Reader, task_id: str) -> list[JsonObject]:
 def refusal(task: Task, verdict: Verdict) -> HubError:
     """For a verdict that is no pass. Its message is all that a model reads, so it says what did and did not run."""
     details = verdict.summary() | {"inputRevisionId": task.input_revision_id}
-    del details["code"], details["decision"]
+    del details["code"], details["verdict"]
     rule, facts = verdict.rule, verdict.facts or {}
     if verdict.point is not Point.AFTER_RESULT:
         what, then = "this call" if verdict.line is None else f"line {verdict.line}", "Nothing was sent."
