@@ -22,7 +22,6 @@ from store.hooks.verdicts import Verdict
 from store.jsontext import JsonObject, Raw
 from store.materials import readings
 from store.outcomes import Answered
-from store.providers import pinned
 from store.providers.pinned import Tool
 from store.tasks import records
 from store.tasks.leases import Order
@@ -95,10 +94,8 @@ class Guard:
 
     async def _judge(self, order: Order, stages: tuple[Stage, ...], body: bytes) -> Judgment:
         """`body` is the arguments, or the result."""
-        task, tool = (
-            records.get(self._db, order.task_id),
-            pinned.tools(self._db, order.revision_id)[order.name],
-        )
+        task = records.get(self._db, order.task_id)
+        tool = plans.of(self._db, order.revision_id, order.name).tool
         given: list[Verdict] = []
         for stage in stages:
             try:

@@ -20,9 +20,11 @@ def propose(tx: Transaction, caller: Caller, scope_name: str | None, hook: Item)
     """A hook may be approved before its tools are, so a name that fits none is only a warning."""
     scope, manifest = caller.scope(scope_name, Action.PROPOSE), parse(Manifest, hook.manifest)
     reached = [
-        tool.name
-        for tool in catalog.visible(tx, caller, scope.name)
-        if not manifest.event.verifies or manifest.event in tool.rule.verify.points
+        tool.name.lower()
+        for tool in catalog.running(tx, caller.tenant_id).values()
+        if tool.provider.scope_id == scope.id
+        and catalog.is_open_to(tool, caller.name, caller.grants[scope.id].role)
+        and (not manifest.event.verifies or manifest.event in tool.rule.verify.points)
     ]
     mapped = f" that is mapped onto {manifest.event}" if manifest.event.verifies else ""
     warnings = [

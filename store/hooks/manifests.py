@@ -23,7 +23,7 @@ Order: TypeAlias = Annotated[int, Meta(ge=0, le=1_000_000)]
 ToolPattern: TypeAlias = Annotated[
     str,
     Meta(
-        pattern=r"^[a-z0-9_.*-]{1,128}\Z",
+        pattern=r"^[a-z0-9_.:/*-]{1,128}\Z",
         description="a tool's name as the catalog has it, in which * stands for any characters",
     ),
 ]
@@ -44,7 +44,7 @@ class Manifest:
     deterministic: Literal[True]
 
     def names(self, tool: str) -> bool:
-        return any(fnmatchcase(tool, pattern) for pattern in self.tools)
+        return any(fnmatchcase(tool.lower(), pattern) for pattern in self.tools)
 
 
 @frozen

@@ -7,7 +7,8 @@ from store.database import Reader, cached
 from store.hooks import manifests
 from store.hooks.manifests import Hook, Rule
 from store.hooks.points import Point
-from store.providers import pinned
+from store.providers import offers, pinned
+from store.providers.pinned import Tool
 
 
 @frozen
@@ -23,13 +24,17 @@ class Stage:
 
 @frozen
 class Plan:
+    tool: Tool  # or a prompt or resource, which is read in the same way
     before: tuple[Stage, ...]
     after: tuple[Stage, ...]
 
 
 @cached("assets")
 def of(db: Reader, provider_revision_id: str, tool_name: str) -> Plan:
-    tool = pinned.tools(db, provider_revision_id)[tool_name]
+    tool = (
+        pinned.tools(db, provider_revision_id).get(tool_name)
+        or offers.entries(db, provider_revision_id)[tool_name]
+    )
     scope_id = tool.provider.scope_id
     naming_it = [hook for hook in running(db, scope_id) if hook.manifest.names(tool_name)]
 
@@ -47,7 +52,7 @@ def of(db: Reader, provider_revision_id: str, tool_name: str) -> Plan:
         return tuple(stage for stage in every if stage.hooks or stage.host_policy)
 
     before = stages(tool.rule.verify.points | {Point.BEFORE_DISPATCH: None})
-    return Plan(before, stages({Point.AFTER_RESULT: None}))
+    return Plan(tool, before, stages({Point.AFTER_RESULT: None}))
 
 
 @cached("assets")

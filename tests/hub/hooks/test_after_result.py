@@ -1,9 +1,8 @@
 import pytest
-import trio
 
 from store import jsontext
 from tests.hub.hooks.adding import SHOW, add, blocking, verdicts
-from tests.hubs import refused
+from tests.hubs import reached, refused
 from tests.sandboxing import needs_sandbox
 from tests.upstreams import until
 
@@ -75,8 +74,7 @@ async def test_a_late_answer_is_judged_too_and_still_settles_the_unknown(hub, up
 
     await add(hub, blocking("wrote"), "afterResult")
     upstream.release()
-    with trio.fail_after(30):
-        while (task := await hub.admin.ended(task_id))["phase"] == "unknown":
-            await trio.lowlevel.checkpoint()
+    await reached(hub.admin, task_id, "delivered")
+    task = await hub.admin.ended(task_id)
     assert (task["phase"], task["result"], task["error"]["code"]) == ("delivered", None, "FORBIDDEN_WORD")
     assert RESULT.encode() not in stored(hub)

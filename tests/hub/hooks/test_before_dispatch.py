@@ -1,12 +1,11 @@
 import socket
 
 import pytest
-import trio
 
-from store import jsontext
+from store import jsontext, outbox
 from store.hooks import gates
 from tests.hub.hooks.adding import PASS, SHOW, add, blocking, propose, verdicts
-from tests.hubs import refused
+from tests.hubs import reached, refused
 from tests.sandboxing import needs_sandbox
 
 pytestmark = needs_sandbox
@@ -99,9 +98,7 @@ async def test_a_hook_approved_while_another_judges_is_not_skipped(hub, up, monk
 async def test_the_owner_of_handed_over_work_mends_a_blocked_input(hub, up):
     await add(hub, blocking("prod"))
     task_id = await hub.admin.submit("up.write", {"value": "prod"})
-    with trio.fail_after(30):
-        while (task := await hub.admin.get(f"/v1/tasks/{task_id}"))["phase"] != "waiting-input":
-            await hub.admin.get(f"/v1/tasks/{task_id}/events", waitMs=100)
+    task = await reached(hub.admin, task_id, "waiting-input")
     assert task["error"]["code"] == "FORBIDDEN_WORD"
 
     mended = {"input": {"value": "test"}, "inputRevisionId": task["inputRevisionId"]}
@@ -139,3 +136,11 @@ async def test_without_a_sandbox_the_call_does_not_go_ahead(hub, up, monkeypatch
     with refused("SANDBOX_UNAVAILABLE"):
         await hub.admin.call("up.write")
     assert up.effects == []
+
+
+async def test_verdicts_outlive_the_event_window(hub, up):
+    await add(hub, PASS)
+    task_id = (await hub.admin.call("up.write"))["taskId"]
+    await hub.services.writer.submit(lambda tx: outbox.raise_floor(tx, outbox.window(tx).head))
+    assert not hub.services.db.value("SELECT 1 FROM outbox WHERE task_id = ?", task_id)
+    assert await verdicts(hub.admin, task_id, "ruleName", "verdict") == [("guard", "pass")]
