@@ -124,7 +124,7 @@ class Guard:
     ) -> list[Verdict]:
         provider, sha256 = tool.provider, read.sha256 if read else task.input_sha256
         binding = subjects.binding(self._db, tool, read, task.input_revision_id)
-        given = []
+        given: list[Verdict] = []
         for line, subject in lines:
             if stage.host_policy:
                 passed = Verdict(stage.host_policy, stage.point, line, sha256)

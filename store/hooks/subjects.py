@@ -10,7 +10,7 @@ from store.database import Reader, cached
 from store.errors import Code, HubError
 from store.hooks.mappings import HostMapping
 from store.hooks.points import CommandTree, Contract, Point
-from store.jsontext import JsonObject, Raw
+from store.jsontext import Json, JsonObject, Raw
 from store.materials import originals
 from store.providers import pinned
 from store.providers.declaration import Declaration
@@ -117,7 +117,7 @@ def _lines(texts: list[str]) -> list[tuple[int, str]]:
 
 def _texts(given: JsonObject, name: str) -> list[str]:
     value = given.get(name)
-    texts = value if isinstance(value, list) else [value]
+    texts: list[Json] = value if isinstance(value, list) else [value]
     if len(texts) > MAX_LINES:
         raise _too_many()
     if not texts or not all(isinstance(text, str) for text in texts):

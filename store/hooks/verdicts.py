@@ -98,7 +98,7 @@ def refusal(task: Task, verdict: Verdict) -> HubError:
     who = f"The rule {rule.name} (version {rule.version})"
     if verdict.decision == "failed":
         message = f"{who} could not judge {what}. {facts['cause']} {then}"
-        return HubError(Code(verdict.code), message, **details)
+        return HubError(Code[str(verdict.code)], message, **details)
     quoted = jsontext.encode(facts).decode()
     why = f": {quoted[:_QUOTED_FACTS]}{'…' * (len(quoted) > _QUOTED_FACTS)}" if facts else ""
     message = f"{who} blocked {what}{why}. {then}"

@@ -46,7 +46,7 @@ async def test_a_stale_answer_that_is_blocked_is_noted_but_not_kept(hub, profile
     await hub.skip(MINUTE)
     await reached(hub.admin, task_id, "unknown")
     with refused("FENCING_STALE"):
-        await worker.post("/v1/leases/report", fence=fence, result='{"content": ["payroll"]}')
+        await worker.post("/v1/leases/report", fence=fence, result=b'{"content": ["payroll"]}')
 
     task = await hub.admin.get(f"/v1/tasks/{task_id}")
     assert (task["phase"], task["staleEvidenceIds"]) == ("unknown", [])
