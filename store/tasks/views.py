@@ -11,7 +11,7 @@ from store.identity.callers import Caller, name_of
 from store.identity.scopes import EVERYONE
 from store.ids import rfc3339
 from store.jsontext import JsonObject, Raw
-from store.tasks import inputs, leases, reconciling
+from store.tasks import assignments, inputs, leases, reconciling
 from store.tasks.leases import Operation
 from store.tasks.records import Phase, Task
 
@@ -73,6 +73,7 @@ def view(db: Reader, task: Task) -> JsonObject:
         "cancelRequested": task.cancel_requested_at is not None,
         "evidenceId": task.evidence_id,
         "error": task.error and jsontext.decode(task.error),
+        **assignments.view(db, task.id),
         "createdAt": rfc3339(task.created_at),
         "updatedAt": rfc3339(task.updated_at),
     }
