@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import trio
 
-from actors import bodies
+from actors import bodies, patterns
 from actors.credentials import Credentials
 from actors.drift import DriftWatch
 from actors.guard import Guard
@@ -15,6 +15,7 @@ from actors.writer import Writer
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.hooks import gates
+from store.identity import policy
 from store.jsontext import JsonObject
 from store.outcomes import Answered, Outcome, Question, Refused
 from store.providers import pinned
@@ -70,6 +71,9 @@ class HubDesk:
 
     async def report(self, order: Order, outcome: Outcome) -> None:
         """An outcome exists nowhere else, so it is offered again until the disk takes it."""
+        masks = policy.of(self._db, pinned.provider(self._db, order.revision_id).scope_id).mask_patterns
+        if masks and isinstance(outcome, Answered):
+            outcome = await trio.to_thread.run_sync(patterns.mask, outcome, masks)
         if isinstance(outcome, Refused) and outcome.error.code is Code.SOURCE_LOGIN_EXPIRED:
             self._credentials.rejected(pinned.provider(self._db, order.revision_id), order.caller_id)
         while True:

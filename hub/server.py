@@ -10,13 +10,12 @@ from typing import Any
 
 import structlog
 import trio
-from hypercorn.config import Config, Sockets
-from hypercorn.trio.run import worker_serve
-from hypercorn.utils import wrap_app
 
-from hub import listening
+from hub import host_door, listening
 from hub.api.app import create_app
+from hub.connections import Connections
 from hub.mcp.endpoint import Endpoint
+from hub.operations.host import Host
 from hub.services import Hub
 from hub.settings import Settings
 from hub.web import Receive, Scope, Send
@@ -25,9 +24,6 @@ from store.errors import Code, HubError
 from store.folder import DataFolder
 from store.identity import people
 
-_IDLE_CONNECTION_SECONDS = (
-    75  # longer than clients and proxies keep theirs, so that they are the ones to close
-)
 _LAST_REPLIES_SECONDS = 1
 
 log = structlog.get_logger()
@@ -48,6 +44,7 @@ async def run(
         async with open_hub(folder, settings, listening.url_of(settings, listener)) as hub:
             generated = await _found_if_new(hub, admin_password)
             async with trio.open_nursery() as nursery:
+                await nursery.start(host_door.serve, Host(hub.writer, hub.db), hub.stopping)
                 await nursery.start(serve, hub, listener, tls)
                 gc.freeze()  # what start-up built is there to stay, so collections need not walk it
                 announce(hub.url, generated)
@@ -72,30 +69,7 @@ async def serve(
         door: Any = mcp if scope["type"] == "http" and scope["path"] in ("/mcp", "/mcp/") else api
         await door(scope, receive, send)
 
-    config = _Config(tls)
-    config.graceful_timeout = hub.settings.drain_seconds
-    await worker_serve(
-        wrap_app(doors, config.wsgi_max_body_size, "asgi"),
-        config,
-        sockets=Sockets([listener], [], []) if tls else Sockets([], [listener], []),
-        shutdown_trigger=hub.stopping.wait,
-        task_status=task_status,
-    )
-
-
-class _Config(Config):
-    keep_alive_timeout = _IDLE_CONNECTION_SECONDS
-    keep_alive_max_requests = 2**62
-    max_app_queue_size = 128  # Hypercorn deadlocks if this fills while a refusal is being sent
-    websocket_max_message_size = 4096  # the feed takes no messages
-    include_server_header = False
-    loglevel = "WARNING"
-
-    def __init__(self, tls: ssl.SSLContext | None) -> None:
-        self._tls = tls
-
-    def create_ssl_context(self) -> ssl.SSLContext | None:
-        return self._tls
+    await Connections(doors, hub.settings, tls).serve(listener, hub.stopping, task_status)
 
 
 async def _found_if_new(hub: Hub, chosen: str | None) -> str | None:

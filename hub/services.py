@@ -3,6 +3,7 @@
 import trio
 from attrs import frozen
 
+from actors.allowances import Allowances
 from actors.credentials import Credentials
 from actors.desk import HubDesk
 from actors.drift import DriftWatch
@@ -10,6 +11,7 @@ from actors.executor import Executor
 from actors.feeds import Feeds
 from actors.guard import Guard
 from actors.logins import Logins
+from actors.passwords import Passwords
 from actors.progress import Progress
 from actors.remote_queue import RemoteQueue
 from actors.scope_queue import ScopeQueues
@@ -29,6 +31,8 @@ class Hub:
     db: Reader
     writer: Writer
     vault: Vault
+    passwords: Passwords
+    call_rates: Allowances
     profiles: Profiles
     credentials: Credentials
     logins: Logins

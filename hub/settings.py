@@ -45,6 +45,7 @@ class Settings:
     max_events: Count = 100_000
     event_days: Count = 7
 
+    connection_idle_seconds: Seconds = 75  # longer than clients and proxies wait, so that they close first
     body_seconds: Seconds = 300
     call_wait_seconds: Seconds = 50
     late_answer_seconds: Seconds = 300

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, closing
 
 import trio
 
+from actors.allowances import Allowances
 from actors.connectors import Connectors
 from actors.credentials import Credentials
 from actors.desk import HubDesk
@@ -14,6 +15,7 @@ from actors.feeds import Feeds
 from actors.guard import Guard
 from actors.indexer import Indexer
 from actors.logins import Logins
+from actors.passwords import Passwords
 from actors.progress import Progress
 from actors.providers import Providers
 from actors.remote_queue import RemoteQueue
@@ -105,6 +107,8 @@ async def open_hub(
             db=db,
             writer=writer,
             vault=vault,
+            passwords=Passwords(clock),
+            call_rates=Allowances(),
             profiles=profiles,
             credentials=credentials,
             logins=logins,

@@ -10,6 +10,7 @@ from attrs import Factory, define, frozen
 from msgspec import Meta
 
 from actors import bodies
+from actors.allowances import Rate
 from hub.operations.context import Context, InScope
 from hub.operations.replies import Listing
 from hub.services import Hub
@@ -18,8 +19,9 @@ from store.blobs import Blob
 from store.database import Aborted, Reader, Transaction, cached
 from store.errors import Code, HubError, not_found
 from store.folder import DataFolder
-from store.identity import callers
+from store.identity import callers, policy
 from store.identity.callers import Caller
+from store.ids import MINUTE
 from store.jsontext import JsonObject, Raw
 from store.materials import evidence
 from store.providers import catalog
@@ -236,8 +238,17 @@ def _check_and_prepare(folder: DataFolder, tool: Tool, given: JsonObject, encode
     return blobs.prepare(folder, encoded), jsontext.digest(given)
 
 
+def _pace(context: Context, scope_id: str) -> None:
+    hub = context.hub
+    if per_minute := policy.of(hub.db, scope_id).calls_per_minute:
+        spending = (scope_id, context.caller.id), Rate(per_minute, MINUTE, "calls"), hub.clock()
+        hub.call_rates.require(*spending)
+        hub.call_rates.spend(*spending)
+
+
 async def _admit(context: Context, submission: Submission) -> Admission:
     hub, provider = context.hub, submission.tool.provider
+    _pace(context, provider.scope_id)
     queue, lane = hub.queues.of(provider.scope_id), leases.lane_of(provider, context.caller.id)
     dispatch = queue.reserve(lane, provider.revision_id)
 

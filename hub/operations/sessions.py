@@ -2,18 +2,19 @@
 
 from typing import Annotated
 
-import trio
 from attrs import field, frozen
 from msgspec import Meta
 
 from hub.operations.context import ById, Context, InScope, Visitor
+from hub.services import Hub
 from store.errors import Code, HubError
-from store.identity import callers, people, tokens
+from store.identity import accounts, callers, invitations, people, scopes, tokens
 from store.identity.callers import Caller
-from store.identity.roles import TokenKind
+from store.identity.people import Password
+from store.identity.roles import Action, TokenKind
 from store.ids import rfc3339
 from store.jsontext import JsonObject
-from store.shapes import Line, Name
+from store.shapes import Key, Line, Name
 
 
 @frozen
@@ -30,17 +31,63 @@ class NewToken:
     scope: Name | None = None
 
 
+@frozen
+class Acceptance:
+    invitation: Line = field(repr=False)
+    password: Password = field(repr=False)
+
+
+@frozen
+class Renewal:
+    idempotency_key: Key | None = None  # not used: a repeat needs a token too, and none is stored
+    scope: Name | None = None
+
+
+@frozen
+class PasswordChange:
+    password: str = field(repr=False)
+    new_password: Password = field(repr=False)
+    scope: Name | None = None
+
+
 async def login(visitor: Visitor, request: Login) -> JsonObject:
-    hub = visitor.hub
+    hub, address = visitor.hub, visitor.address
     account = people.account(hub.db, request.tenant, request.username)
+    name = f"{request.tenant}/{request.username}"
+    if not await hub.passwords.matches(name, account, request.password, address) or account is None:
+        await hub.writer.submit(accounts.note_failure, request.tenant, request.username, address)
+        raise accounts.wrong_password()
+    token = tokens.mint(TokenKind.SESSION)
+    await hub.writer.submit(accounts.sign_in, account, token, address)
+    return _session(hub, token)
+
+
+async def accept_invitation(visitor: Visitor, request: Acceptance) -> JsonObject:
+    """Set the new person's password, and sign them in."""
+    hub, token = visitor.hub, tokens.mint(TokenKind.SESSION)
+    invitations.invited(hub.db, request.invitation, hub.clock())  # so that a stranger costs no hash
+    password_hash = await hub.passwords.hash(request.password)
+    joined = await hub.writer.submit(invitations.accept, request.invitation, password_hash, token)
+    return _session(hub, token) | joined
+
+
+async def renew(context: Context, _: Renewal) -> JsonObject:
+    token = tokens.mint(TokenKind.SESSION)
+    await context.write(tokens.renew, token)
+    return _session(context.hub, token)
+
+
+async def change_password(context: Context, request: PasswordChange) -> JsonObject:
+    caller, passwords = context.caller, context.hub.passwords
+    caller.require(Action.MANAGE_OWN)
+    tenant = scopes.root_of(context.db, caller.tenant_id).tenant
+    account = people.account(context.db, tenant, caller.name)
     if (
-        not await trio.to_thread.run_sync(people.password_matches, account, request.password)
+        not await passwords.matches(f"{tenant}/{caller.name}", account, request.password, "")
         or account is None
     ):
-        raise HubError(Code.UNAUTHENTICATED, "The username or the password is wrong.")
-    token = tokens.mint(TokenKind.SESSION)
-    await hub.writer.submit(tokens.open_session, token, account.id)
-    return {"token": token} | _identity(callers.authenticate(hub.db, token, hub.clock()))
+        raise HubError(Code.FORBIDDEN_ACTION, "The current password is wrong.")
+    return await context.write(accounts.change_password, account, await passwords.hash(request.new_password))
 
 
 async def logout(context: Context, _: InScope) -> JsonObject:
@@ -63,6 +110,10 @@ async def list_tokens(context: Context, request: InScope) -> list[JsonObject]:
 
 async def revoke_token(context: Context, request: ById) -> JsonObject:
     return await context.write(tokens.revoke, request.id)
+
+
+def _session(hub: Hub, token: str) -> JsonObject:
+    return {"token": token} | _identity(callers.authenticate(hub.db, token, hub.clock()))
 
 
 def _identity(caller: Caller) -> JsonObject:

@@ -3,6 +3,9 @@ from hub.operations import sessions
 
 ROUTES = [
     Route("POST", "/v1/login", sessions.login),
+    Route("POST", "/v1/invitations/accept", sessions.accept_invitation),
+    Route("POST", "/v1/renew", sessions.renew),
+    Route("POST", "/v1/password", sessions.change_password),
     Route("POST", "/v1/logout", sessions.logout),
     Route("GET", "/v1/whoami", sessions.whoami),
     Route("POST", "/v1/tokens", sessions.create_token),

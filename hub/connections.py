@@ -1,0 +1,157 @@
+"""Hypercorn's HTTP/1.1 and websocket protocols on trio streams.
+
+Its own trio driver waits for ever on a client that never reads, ends the whole server if one connection fails,
+and spends a task and two packets on each reply.
+"""
+
+import math
+import socket
+import ssl
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import structlog
+import trio
+from hypercorn.config import Config
+from hypercorn.events import Closed, Event, RawData, Updated
+from hypercorn.protocol import events as http
+from hypercorn.protocol.h11 import H11Protocol
+from hypercorn.trio.task_group import TaskGroup
+from hypercorn.trio.worker_context import WorkerContext
+from hypercorn.typing import ConnectionState
+from hypercorn.utils import wrap_app
+
+from hub.settings import Settings
+from hub.web import Receive, Scope, Send
+
+App: TypeAlias = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+_PIECE_BYTES = 256 * 1024
+_BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError)
+
+log = structlog.get_logger()
+
+
+class _Config(Config):
+    keep_alive_max_requests = 2**62
+    max_app_queue_size = 128  # Hypercorn deadlocks if this fills while a refusal is being sent
+    websocket_max_message_size = 4096  # the feed takes no messages
+    include_server_header = False
+    loglevel = "WARNING"
+
+
+class Connections:
+    def __init__(self, app: App, settings: Settings, tls: ssl.SSLContext | None) -> None:
+        self.config = _Config()
+        self.app = wrap_app(app, self.config.wsgi_max_body_size, "asgi")
+        self.context = WorkerContext(max_requests=None)
+        self.patience = settings.connection_idle_seconds
+        self._tls = tls
+        self._open: set[_Connection] = set()
+
+    async def serve(
+        self, listener: socket.socket, stopping: trio.Event, task_status: trio.TaskStatus[Any]
+    ) -> None:
+        """Returns once `stopping` is set and the last request has ended."""
+        listeners = [trio.SocketListener(trio.socket.from_stdlib_socket(listener))]
+        async with trio.open_nursery() as handlers:
+            async with trio.open_nursery() as accepting:
+                accepting.start_soon(
+                    lambda: trio.serve_listeners(self._handle, listeners, handler_nursery=handlers)
+                )
+                task_status.started()
+                await stopping.wait()
+                accepting.cancel_scope.cancel()
+            await self.context.terminated.set()
+            for connection in self._open:
+                connection.end_if_idle()
+
+    async def _handle(self, plain: trio.SocketStream) -> None:
+        try:
+            client, server = plain.socket.getpeername()[:2], plain.socket.getsockname()[:2]
+        except OSError:
+            return
+        stream = (
+            trio.SSLStream(plain, self._tls, server_side=True, https_compatible=True) if self._tls else plain
+        )
+        connection = _Connection(self, stream, client, server)
+        self._open.add(connection)
+        try:
+            await connection.run()
+        except Exception:
+            log.exception("connection failed")
+        finally:
+            self._open.remove(connection)
+
+
+class _Connection(H11Protocol):
+    def __init__(self, owner: Connections, wire: trio.abc.Stream, client: Any, server: Any) -> None:
+        self._tasks, secure = TaskGroup(), isinstance(wire, trio.SSLStream)
+        context: Any = owner.context
+        super().__init__(
+            owner.app,
+            owner.config,
+            context,
+            self._tasks,
+            ConnectionState({}),
+            secure,
+            client,
+            server,
+            self._act,
+        )
+        self._wire = wire
+        self._patience = owner.patience
+        self._reading = trio.CancelScope(deadline=trio.current_time() + self._patience)
+        self._writing = trio.Lock()
+        self._body_follows = False
+        self._head = b""
+
+    async def run(self) -> None:
+        async with self._tasks:
+            with self._reading, suppress(*_BROKEN):
+                while data := await self._wire.receive_some(64 * 1024):
+                    await self.handle(RawData(bytes(data)))
+            await self.handle(Closed())
+
+    def end_if_idle(self) -> None:
+        if self.stream is None:
+            self._reading.cancel()
+
+    async def stream_send(self, event: http.Event) -> None:
+        # A stream's head must go out by itself; any other waits for its body, to share a packet with it.
+        self._body_follows = isinstance(event, http.Response) and b"content-length" in dict(event.headers)
+        await super().stream_send(event)
+
+    async def _check_protocol(self, event: Any) -> None:
+        """An offer to upgrade to HTTP/2 is passed over."""
+
+    async def _act(self, event: Event) -> None:
+        match event:
+            case RawData(data) if self._body_follows:
+                self._head = data
+            case RawData(data) if data or self._head:
+                data, self._head = self._head + data, b""
+                await self._write(data)
+            case Updated(idle):
+                self._reading.deadline = trio.current_time() + self._patience if idle else math.inf
+            case Closed():
+                self._reading.cancel()
+
+    async def _write(self, data: bytes) -> None:
+        try:
+            self._writing.acquire_nowait()
+        except trio.WouldBlock:
+            await self._writing.acquire()
+        written = False
+        try:
+            with trio.CancelScope() as patience, suppress(*_BROKEN):
+                for start in range(0, len(data), _PIECE_BYTES):
+                    patience.relative_deadline = self._patience
+                    await self._wire.send_all(memoryview(data)[start : start + _PIECE_BYTES])
+                written = True
+        finally:
+            self._writing.release()
+            if not written:  # nothing can follow a part of a message
+                self._reading.cancel()
+                await trio.aclose_forcefully(self._wire)
