@@ -9,6 +9,7 @@ import socket
 import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeAlias
 
 import structlog
@@ -57,8 +58,8 @@ class Connections:
         listeners = [trio.SocketListener(trio.socket.from_stdlib_socket(listener))]
         async with trio.open_nursery() as handlers:
             async with trio.open_nursery() as accepting:
-                accepting.start_soon(
-                    lambda: trio.serve_listeners(self._handle, listeners, handler_nursery=handlers)
+                await accepting.start(
+                    partial(trio.serve_listeners, self._handle, listeners, handler_nursery=handlers)
                 )
                 task_status.started()
                 await stopping.wait()
