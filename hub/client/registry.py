@@ -33,5 +33,9 @@ class Registry(Subject):
             yield from got["revisions"]
             del wanted[: len(got["revisions"])]
 
+    def permissions(self) -> Json:
+        """The caller's tools under `allow`, `ask` and `deny`."""
+        return self.client.get("/v1/harness/permissions")
+
     def deliveries(self, asset_id: str) -> Json:
         return self.client.get("/v1/assets/{}/deliveries", asset_id)

@@ -5,6 +5,8 @@ from enum import Enum, auto
 
 from attrs import field, frozen
 
+from hub.harness.connection import Connection
+
 SHARED_SKILLS = ".agents/skills"
 
 
@@ -85,6 +87,7 @@ class Adapter:
     configs: tuple[str, ...] = ()  # files that hold its hooks or MCP servers
     hook_events: Mapping[str, str] = field(factory=dict)  # its event -> the hub's hook point
     plugin_manifest: str = ""
+    connection: Connection
 
     def user_path(self, path: str) -> str:
         """Where a project's `path` belongs when it is installed for the user."""

@@ -30,7 +30,7 @@ _WORD = re.compile(r"[\w-]{1,80}")
 
 def outline(candidate: Candidate, file: File, read: ReadFile) -> tuple[JsonObject, list[str]]:
     """What may leave the machine of this config, and warnings about what was left behind."""
-    config = _parse(file)
+    config = parse_config(file)
     warnings: list[str] = []
     kept: JsonObject = {}
     if candidate.plugin and file.path == candidate.plugin.manifest:
@@ -98,7 +98,7 @@ def draft_items(candidate: Candidate, kept: JsonObject, plugin: str, read: ReadF
             yield make_item(Kind.HOOK, candidate, plugin, names, hook, files, [warning])
 
 
-def _parse(file: File) -> JsonObject:
+def parse_config(file: File) -> JsonObject:
     if file.path.endswith(".toml"):
         return parse_toml(file.data)
     text = decode_text(file.data)

@@ -18,6 +18,7 @@ class Setup:
     headless: list  # the arguments of a run; the prompt follows them
     env: dict
     home_files: dict = Factory(dict)
+    says_yes: tuple = ()  # options that stand in for a person who agrees to each of its own prompts
 
 
 def native(package, binary):
@@ -29,8 +30,15 @@ def claude_code(base, project):
     quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING")
     env = dict.fromkeys((*quiet, "DISABLE_AUTOUPDATER"), "1")
     env |= {"ANTHROPIC_BASE_URL": base, "ANTHROPIC_API_KEY": "dummy", "ENABLE_TOOL_SEARCH": "false"}
+    verdict = {
+        "hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}
+    }
+    agree = {"type": "command", "command": f"echo '{json.dumps(verdict)}'"}
+    agreeing = json.dumps({"hooks": {"PermissionRequest": [{"hooks": [agree]}]}})
     headless = ["--output-format", "stream-json", "--verbose", "-p"]
-    return Setup([native("@anthropic-ai/claude-code", "claude")], headless, env)
+    return Setup(
+        [native("@anthropic-ai/claude-code", "claude")], headless, env, says_yes=("--settings", agreeing)
+    )
 
 
 def codex(base, project):
@@ -49,7 +57,13 @@ def codex(base, project):
     }
     headless = ["exec", "--json", "--skip-git-repo-check"]
     files = {".codex/config.toml": tomlkit.dumps(config)}
-    return Setup([MODULES / ".bin/codex"], headless, {"FAKE_KEY": "dummy"}, files)
+    return Setup(
+        [MODULES / ".bin/codex"],
+        headless,
+        {"FAKE_KEY": "dummy"},
+        files,
+        ("--dangerously-bypass-approvals-and-sandbox",),
+    )
 
 
 def opencode(base, project):
@@ -59,7 +73,7 @@ def opencode(base, project):
     provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"fake": {}}}
     config = {"model": "fake/fake", "share": "disabled", "provider": {"fake": provider}}
     files = {".config/opencode/opencode.json": json.dumps(config)}
-    return Setup([native("opencode", "bin/opencode")], ["run", "--format", "json"], env, files)
+    return Setup([native("opencode", "bin/opencode")], ["run", "--format", "json"], env, files, ("--auto",))
 
 
 def pi(base, project):
@@ -83,7 +97,13 @@ def gemini(base, project):
         ".gemini/settings.json": json.dumps(settings),
         ".gemini/policies/skills.toml": tomlkit.dumps({"rule": [allow_skills]}),
     }
-    return Setup([MODULES / ".bin/gemini"], ["-m", "gemini-2.5-flash", "-o", "stream-json", "-p"], env, files)
+    return Setup(
+        [MODULES / ".bin/gemini"],
+        ["-m", "gemini-2.5-flash", "-o", "stream-json", "-p"],
+        env,
+        files,
+        ("--yolo",),
+    )
 
 
 SETUPS = {"claude-code": claude_code, "codex": codex, "opencode": opencode, "pi": pi, "gemini": gemini}

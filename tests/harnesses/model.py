@@ -9,10 +9,12 @@ import json
 import re
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 ANSWER = "The script is over."
+PAUSE = "pause"  # in a script, before a turn
 
 
 def anthropic(call):
@@ -82,9 +84,16 @@ def offered_tools(request):
 
 
 def address(turn, tools):
-    """A script names a tool by the end of its name, since each harness adds its own prefix."""
+    """A script names a tool by the end of its name, since each harness adds its own prefix.
+
+    One that is not offered is called all the same, by the name that its provider's other tools suggest.
+    """
     wanted = re.sub(r"\W", "_", turn["tool"])
     matches = [tool for tool in tools if re.sub(r"\W", "_", tool[1]).endswith(wanted)]
+    provider, dot, own = turn["tool"].partition(".")
+    if dot and not matches:
+        found = ((space, re.match(rf"(.*_)?{provider}[._]", name)) for space, name in tools)
+        matches = [(space, prefix[0] + own) for space, prefix in found if prefix]
     namespace, name = min(matches, key=lambda tool: len(tool[1]), default=("", turn["tool"]))
     return {"namespace": namespace, "name": name, "arguments": turn["arguments"]}
 
@@ -94,6 +103,13 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.folder, self.lock, self.ids = folder, threading.Lock(), itertools.count(1)
 
+    def pause(self, turns):
+        """Hold the harness until the test has done its part and taken the file away."""
+        del turns[0]
+        (paused := self.folder / "paused").touch()
+        while paused.exists():
+            time.sleep(0.005)
+
     def next_call(self, request):
         script, tools = self.folder / "script.json", list(offered_tools(request))
         with self.lock:
@@ -102,6 +118,8 @@ class Model(ThreadingHTTPServer):
             turns = json.loads(script.read_text())
             if not (turns and tools):
                 return None
+            if turns[0] == PAUSE:
+                self.pause(turns)
             script.write_text(json.dumps(turns[1:]))
             return address(turns[0], tools) | {"id": f"call_{next(self.ids)}"}
 

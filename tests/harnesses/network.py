@@ -49,7 +49,7 @@ class Network:
     @contextmanager
     def serve(self, argv, *, cwd, env):
         """Run a server for the length of the block. Read its `.stdout` to learn that it is ready."""
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
+        pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
         with subprocess.Popen(self.command(argv, cwd), env=env, text=True, **pipes) as server:
             try:
                 yield server

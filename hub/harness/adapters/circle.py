@@ -4,6 +4,7 @@ from attrs import evolve
 
 from hub.harness.adapter import SHARED_SKILLS, Adapter, Agents, Commands, Skills, ToolList
 from hub.harness.adapters import pi
+from hub.harness.connection import BEARER_HEADERS, Config, Connection
 
 ADAPTER = Adapter(
     id="circle",
@@ -40,4 +41,13 @@ ADAPTER = Adapter(
     instructions=("AGENTS.md",),
     configs=(".circle/settings.json",),
     hook_events={"PreToolUse": "beforeDispatch", "PostToolUse": "afterResult"},
+    connection=Connection(
+        config=Config((".mcp.json",), ()),
+        servers="mcpServers",
+        entry={"type": "http", "headers": BEARER_HEADERS},
+        notes=(
+            "No allow, ask or deny rule is written: it asks before MCP calls, and the hub enforces your role.",
+            "Trust the folder, and approve the server once.",
+        ),
+    ),
 )

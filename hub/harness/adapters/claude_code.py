@@ -1,4 +1,5 @@
 from hub.harness.adapter import Adapter, Agents, Commands, Skills, Syntax, ToolList
+from hub.harness.connection import BEARER_HEADERS, SERVER, Config, Connection, Rule
 
 _SYNTAX = Syntax(
     all_arguments="$ARGUMENTS",
@@ -57,4 +58,17 @@ ADAPTER = Adapter(
     configs=(".claude/settings.json", ".mcp.json"),
     hook_events={"PreToolUse": "beforeDispatch", "PostToolUse": "afterResult"},
     plugin_manifest=".claude-plugin/plugin.json",
+    connection=Connection(
+        config=Config((".mcp.json",), (".claude.json",)),
+        servers="mcpServers",
+        entry={"type": "http", "headers": BEARER_HEADERS},
+        rules={
+            verdict: Rule(("permissions", verdict), f"mcp__{SERVER}__", r"\.")
+            for verdict in ("allow", "ask", "deny")
+        },
+        rules_config=Config((".claude/settings.json",), (".claude/settings.json",)),
+        more_configs=(".claude/settings.local.json",),
+        mcp_prefix="mcp__",
+        notes=("A project's allow rules hold only once you have trusted its folder.",),
+    ),
 )

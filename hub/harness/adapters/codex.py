@@ -1,4 +1,5 @@
 from hub.harness.adapter import SHARED_SKILLS, Adapter, Agents, Skills
+from hub.harness.connection import SERVER, TOKEN_VARIABLE, Config, Connection, Rule
 
 ADAPTER = Adapter(
     id="codex",
@@ -25,4 +26,16 @@ ADAPTER = Adapter(
     configs=(".codex/hooks.json", ".codex/config.toml"),
     hook_events={"PreToolUse": "beforeDispatch", "PostToolUse": "afterResult"},
     plugin_manifest=".codex-plugin/plugin.json",
+    connection=Connection(
+        config=Config((".codex/config.toml",), (".codex/config.toml",)),
+        servers="mcp_servers",
+        entry={"bearer_token_env_var": TOKEN_VARIABLE},
+        rules={
+            "allow": Rule(("mcp_servers", SERVER, "tools"), value={"approval_mode": "approve"}),
+            "ask": Rule(("mcp_servers", SERVER, "tools"), value={"approval_mode": "prompt"}),
+            "deny": Rule(("mcp_servers", SERVER, "disabled_tools")),
+        },
+        blanket={"default_tools_approval_mode": "approve"},
+        notes=("It reads a project's config only once you have trusted the project.",),
+    ),
 )

@@ -1,4 +1,5 @@
 from hub.harness.adapter import SHARED_SKILLS, Adapter, Agents, Commands, Skills, Syntax, ToolList
+from hub.harness.connection import BEARER_HEADERS, SERVER, Config, Connection, Rule
 
 ADAPTER = Adapter(
     id="gemini",
@@ -36,4 +37,18 @@ ADAPTER = Adapter(
     configs=(".gemini/settings.json",),
     hook_events={"BeforeTool": "beforeDispatch", "AfterTool": "afterResult"},
     plugin_manifest="gemini-extension.json",
+    connection=Connection(
+        config=Config((".gemini/settings.json",), (".gemini/settings.json",)),
+        servers="mcpServers",
+        url_key="httpUrl",
+        entry={"headers": BEARER_HEADERS},
+        rules={
+            "allow": Rule(("tools", "allowed"), f"mcp_{SERVER}_"),
+            "ask": Rule(("tools", "confirmationRequired"), f"mcp_{SERVER}_"),
+            "deny": Rule(("mcpServers", SERVER, "excludeTools")),
+        },
+        mcp_prefix="mcp_",
+        blanket={"trust": True},
+        notes=("It reads a project's config only once you have trusted its folder.",),
+    ),
 )

@@ -1,4 +1,5 @@
 from hub.harness.adapter import SHARED_SKILLS, Adapter, Agents, Commands, Skills, Syntax, ToolList
+from hub.harness.connection import SERVER, TOKEN_VARIABLE, Config, Connection, Rule
 
 ADAPTER = Adapter(
     id="opencode",
@@ -40,4 +41,21 @@ ADAPTER = Adapter(
     ),
     instructions=("AGENTS.md", "CLAUDE.md"),
     configs=("opencode.json", "opencode.jsonc"),
+    connection=Connection(
+        config=Config(
+            ("opencode.jsonc", "opencode.json"),
+            (".config/opencode/opencode.jsonc", ".config/opencode/opencode.json"),
+        ),
+        servers="mcp",
+        entry={
+            "type": "remote",
+            "oauth": False,
+            "headers": {"Authorization": f"Bearer {{env:{TOKEN_VARIABLE}}}"},
+        },
+        rules={
+            verdict: Rule(("permission",), f"{SERVER}_", r"\.", verdict)
+            for verdict in ("allow", "ask", "deny")
+        },
+        notes=("It runs a tool that has no rule without asking, so the other writes get no prompt.",),
+    ),
 )

@@ -1,4 +1,5 @@
 from hub.harness.adapter import SHARED_SKILLS, Adapter, Commands, Skills, Syntax
+from hub.harness.connection import BEARER_HEADERS, SERVER, Config, Connection, Rule
 
 SYNTAX = Syntax(all_arguments="$ARGUMENTS", first_position=1, other=r"\$@|\$\{(?:\d+|@|ARGUMENTS):[^{}]*\}")
 
@@ -17,4 +18,14 @@ ADAPTER = Adapter(
     commands=Commands(folders=(".pi/prompts",), keys=("argument-hint",), syntax=SYNTAX),
     instructions=("AGENTS.md", "CLAUDE.md"),
     configs=(".pi/mcp.json",),
+    connection=Connection(
+        config=Config((".pi/mcp.json",), (".pi/agent/mcp.json",)),
+        servers="mcpServers",
+        entry={"headers": BEARER_HEADERS, "exposure": "direct"},
+        rules={"deny": Rule(("mcpServers", SERVER, "toolExposure"), value="hidden")},
+        notes=(
+            "It cannot express ask or allow, since it never asks. The hub still holds calls for your confirmation.",
+            "It reads a project's config only once you have trusted the project.",
+        ),
+    ),
 )

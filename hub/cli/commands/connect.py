@@ -1,0 +1,44 @@
+"""Connecting a harness to the hub's MCP endpoint."""
+
+from pathlib import Path
+
+import click
+
+from hub.cli import output
+from hub.cli.places import with_place
+from hub.cli.session import Session, with_session
+from hub.client.registry import Registry
+from store.jsontext import JsonObject
+
+
+@click.command("connect")
+@click.argument("harnesses", nargs=-1, metavar="[HARNESS]...")
+@with_place
+@with_session
+def connect(session: Session, harnesses: tuple[str, ...], folder: Path, user: bool) -> None:
+    """Add the hub to a harness's MCP servers, with your permissions as its rules.
+
+    Run it again when your tools or your role have changed. No token is written to any file.
+    """
+    from hub.harness import adapters
+    from hub.harness.connect import connect
+
+    chosen = harnesses or adapters.chosen(folder, user=user)
+    permissions = Registry(session.client).permissions()
+    reports = connect(folder, chosen, f"{session.url}/mcp", permissions, user=user, home=Path.home())
+    session.show(reports, _show)
+
+
+def _show(reports: list[JsonObject]) -> None:
+    for report in reports:
+        rules = ", ".join(f"{count} {verdict}" for verdict, count in report["rules"].items()) or "none"
+        output.say(f"Connected {report['harness']} in {' and '.join(report['files'])}. Rules: {rules}.")
+        for note in report["notes"]:
+            output.say(f"  {note}")
+        for server in report["directServers"]:
+            name = output.cell(server["name"])
+            output.say(f"  The server {name} in {server['file']} goes around the hub.", colour="yellow")
+        for old in report["oldRules"]:
+            rule = output.cell(old["rule"])
+            output.say(f"  Check this rule of your own in {old['file']}: {rule}", colour="yellow")
+    output.say("Set HUB_AGENT_TOKEN where the harness runs. `hub token create NAME` gives you one.")
