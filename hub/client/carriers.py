@@ -125,4 +125,4 @@ def _refusal(body: bytes) -> HubError:
 
 
 def _broken(error: Exception) -> HubError:
-    return HubError(Code.SOURCE_UNREACHABLE, f"The stream broke ({type(error).__name__}).")
+    return HubError(Code.HUB_UNREACHABLE, f"The stream broke ({type(error).__name__}).")

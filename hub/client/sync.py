@@ -76,7 +76,6 @@ class Sync:
             except HubError as error:
                 if error.code is Code.CURSOR_EXPIRED:
                     self.cursor = 0
-                    self._on_gap()
                 else:
                     _raise_unless_passing(error)
                     self.carrier = None
@@ -85,9 +84,8 @@ class Sync:
             self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
 
     async def _try_each_carrier(self, client: Client) -> None:
-        if self.cursor is None:
-            first = await in_thread(client, partial(Events(client).notifications, 0, 1))
-            self.cursor = first["replayWindow"]["maxCursor"]
+        if not self.cursor:
+            await self._find_start(client)
         for name, carry in _CARRIERS.items():
             self._closed_for = None
             try:
@@ -99,6 +97,13 @@ class Sync:
                 if carry is carriers.polling:
                     raise
                 _raise_unless_passing(error)
+
+    async def _find_start(self, client: Client) -> None:
+        window = (await in_thread(client, partial(Events(client).notifications, 0, 1)))["replayWindow"]
+        if self.cursor is None:
+            self.cursor = window["maxCursor"]
+        elif window["minCursor"]:
+            self._on_gap()
 
     def _handle(self, carrier: str, event: str, data: JsonObject) -> None:
         match event:

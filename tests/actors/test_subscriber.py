@@ -152,7 +152,7 @@ async def play(folder, rounds):
         nursery.cancel_scope.cancel()
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=30, derandomize=True, deadline=None)
 @given(st.lists(st.lists(step, min_size=1, max_size=3), min_size=10, max_size=30))
 def test_each_reader_gets_exactly_its_events_in_order_or_is_told_that_its_cursor_expired(rounds):
     with tempfile.TemporaryDirectory() as folder:

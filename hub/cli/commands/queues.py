@@ -75,7 +75,7 @@ def _print_once(session: Session, queues: Queues) -> None:
     try:
         session.show(queues.summary(), _print_summary)
     except HubError as error:
-        if error.code is Code.SOURCE_UNREACHABLE:
+        if error.code is Code.HUB_UNREACHABLE:
             output.note("hub · offline")
         raise
     output.note("hub · synced 0 s ago")
@@ -139,4 +139,4 @@ def _duration(milliseconds: int | None) -> str | None:
     if milliseconds is None:
         return None
     unit = next((unit for unit, length in _UNITS.items() if milliseconds >= length), "s")
-    return f"{milliseconds / _UNITS[unit]:.3g} {unit}"
+    return f"{round(milliseconds / _UNITS[unit], 1):g} {unit}"

@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from store.errors import Code, HubError
@@ -247,3 +249,11 @@ async def test_the_commands_assign_a_task_and_show_it_in_a_queue_and_in_its_even
     lines = (await cli("task", "events", task_id, "--follow")).stdout.splitlines()
     assert [line.split()[3] for line in lines] == ["task.accepted", "task.assigned", "task.failed"]
     assert (await cli.json("queue", "--dismiss"))["exceptions"]["count"] == 0
+
+
+async def test_queue_says_when_the_hub_is_offline(hub, cli):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        cli.env["HUB_URL"] = f"http://127.0.0.1:{unheard.getsockname()[1]}"
+        done = await cli.run("queue")
+    assert (done.exit_code, done.stderr.splitlines()[0]) == (1, "hub · offline")
