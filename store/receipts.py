@@ -3,7 +3,7 @@
 An ordinary receipt lasts a day. That of a control call, one to the hub's own MCP tools, is evidence and stays.
 """
 
-from attrs import frozen
+from attrs import astuple, frozen
 
 from store import blobs, jsontext
 from store.blobs import Blob
@@ -109,10 +109,10 @@ def of_control(db: Reader, attempt: ControlAttempt) -> ControlReceipt | None:
     return receipt
 
 
-def keep_control(tx: Transaction, attempt: ControlAttempt, reply: Blob, task_id: str | None) -> None:
-    blobs.hold(tx, reply)
-    tx.insert(
-        "control_receipts",
+def keep_control(
+    tx: Transaction, attempt: ControlAttempt, reply: Blob, task_id: str | None
+) -> ControlReceipt:
+    receipt = ControlReceipt(
         id=new_id("mcr", tx.now),
         principal_id=attempt.principal_id,
         scope=attempt.scope,
@@ -125,6 +125,9 @@ def keep_control(tx: Transaction, attempt: ControlAttempt, reply: Blob, task_id:
         size=reply.size,
         created_at=tx.now,
     )
+    blobs.hold(tx, reply)
+    tx.run("INSERT INTO control_receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *astuple(receipt))
+    return receipt
 
 
 def _require_same(attempt: Attempt, first_digest: str) -> None:

@@ -1,17 +1,44 @@
 """One HTTP exchange, straight on ASGI: this is the hot path, and it needs nothing that Quart adds."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Self, TypeVar
+from typing import Protocol, Self, TypeVar
 
+import outcome
 import trio
 
 from hub.web import Receive, Scope, Send
 
 T = TypeVar("T")
 
+_KEEP_ALIVE_SECONDS = 15
+_JSON_HEAD = [(b"content-type", b"application/json")]
+_STREAM_HEAD = [
+    (b"content-type", b"text/event-stream"),
+    (b"cache-control", b"no-store"),
+    (b"x-accel-buffering", b"no"),
+]
 
-class CallerLeft(Exception):  # noqa: N818
-    """The client closed its connection."""
+
+class CallerLeft(BaseException):
+    """The client closed its connection. Like a cancellation, this is no fault for anyone to report."""
+
+
+class Outlet(Protocol):
+    """The way back for one message."""
+
+    @property
+    def can_stream(self) -> bool: ...
+
+    def header(self, name: bytes) -> str: ...
+
+    async def while_connected(self, wait: Callable[[], Awaitable[T]]) -> T:
+        """Wait, unless the client leaves first."""
+
+    async def emit(self, message: bytes) -> None:
+        """Send a message ahead of the response, which makes the reply an event stream."""
+
+    async def finish(self, response: bytes | None, status: int = 200) -> None:
+        """Send the response, or acknowledge a message that has none."""
 
 
 class Channel:
@@ -23,9 +50,23 @@ class Channel:
         self._receive = receive
         self._send = send
         self._more_body = True
+        self._streaming = False
+        self._sending: trio.Lock | None = None
 
     def header(self, name: bytes) -> str:
         return self._headers.get(name, b"").decode("latin-1")
+
+    @property
+    def takes_json(self) -> bool:
+        return self._accepts(b"application/json", b"application/*")
+
+    @property
+    def can_stream(self) -> bool:
+        return self._accepts(b"text/event-stream", b"text/*")
+
+    def _accepts(self, media_type: bytes, family: bytes) -> bool:
+        accepted = self._headers.get(b"accept", b"*/*").lower()
+        return media_type in accepted or family in accepted or b"*/*" in accepted
 
     def __aiter__(self) -> Self:
         return self
@@ -40,24 +81,55 @@ class Channel:
         return bytes(event["body"])
 
     async def while_connected(self, wait: Callable[[], Awaitable[T]]) -> T:
-        """Wait, unless the client leaves first. `wait` must not raise."""
+        left = False
 
         async def watch() -> None:
-            await self._receive()
+            nonlocal left
+            while not left:
+                with trio.move_on_after(_KEEP_ALIVE_SECONDS):
+                    await self._receive()
+                    left = True
+                if self._streaming and not left:
+                    await self._write(b":\n\n")
             nursery.cancel_scope.cancel()
 
-        done: list[T] = []
         async with trio.open_nursery() as nursery:
             nursery.start_soon(watch)
-            done.append(await wait())
+            # Captured, so that an error comes out as itself and not inside a group.
+            ended = await outcome.acapture(wait)
             nursery.cancel_scope.cancel()
-        if not done:
+        if left:
             raise CallerLeft
-        return done[0]
+        return ended.unwrap()
+
+    async def emit(self, message: bytes) -> None:
+        # An upstream's own line breaks are only white space, but they would end an event.
+        await self._write(b"event: message\ndata: %b\n\n" % message.translate(None, b"\r\n"))
+
+    async def finish(self, response: bytes | None, status: int = 200) -> None:
+        if response is None:
+            await self.reply(202)
+        elif self._streaming or (status == 200 and not self.takes_json):
+            await self.emit(response)
+            await self._send({"type": "http.response.body"})
+        else:
+            await self.reply(status, response)
 
     async def reply(self, status: int, body: bytes = b"", headers: Mapping[str, str] | None = None) -> None:
-        head = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        head = [*(_JSON_HEAD if body else ()), (b"content-length", b"%d" % len(body))]
         if headers:
             head += [(name.encode(), value.encode()) for name, value in headers.items()]
         await self._send({"type": "http.response.start", "status": status, "headers": head})
         await self._send({"type": "http.response.body", "body": body})
+
+    async def _write(self, chunk: bytes) -> None:
+        self._sending = self._sending or trio.Lock()
+        async with self._sending:
+            # Half an event would spoil the stream, so only a client that has stopped reading is cut off.
+            with trio.move_on_after(_KEEP_ALIVE_SECONDS, shield=True) as patience:
+                if not self._streaming:
+                    self._streaming = True
+                    await self._send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEAD})
+                await self._send({"type": "http.response.body", "body": chunk, "more_body": True})
+        if patience.cancelled_caught:
+            raise CallerLeft

@@ -1,12 +1,14 @@
 """From an HTTP request to the MCP method that answers it."""
 
-from contextlib import suppress
-from importlib.metadata import version
+from functools import partial
 
+from actors.writer import Committed
 from hub import web
-from hub.mcp import jsonrpc, tools
-from hub.mcp.channel import CallerLeft, Channel
-from hub.mcp.jsonrpc import Request, RpcError
+from hub.mcp import batches, clients, headers, jsonrpc, methods, subscriptions
+from hub.mcp.channel import CallerLeft, Channel, Outlet
+from hub.mcp.clients import ClientKey
+from hub.mcp.exchange import Door, Exchange
+from hub.mcp.jsonrpc import Request, RequestId, Response, RpcError
 from hub.operations.context import Context
 from hub.services import Hub
 from hub.web import Receive, Scope, Send
@@ -14,31 +16,38 @@ from store import jsontext
 from store.errors import Code, HubError
 from store.jsontext import Json
 
-REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
-
 
 class Endpoint:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
-        self._server_info = {"name": "hub", "version": version("circle-hub")}
+        self._origins = headers.own_origins(hub.url) | {""}
+        self._door = Door()
+        hub.writer.listen(Committed, partial(subscriptions.hear, self._door))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        channel = Channel(scope, receive, send)
-        with suppress(CallerLeft):
-            try:
-                context, body = await self._accept(channel)
-                await self._answer(channel, context, body)
-            except CallerLeft:
-                raise
-            except Exception as failure:
-                error = web.as_refusal(failure)
-                await web.discard(channel)
-                envelope = jsontext.encode({"error": error.to_json()})
-                await channel.reply(error.code.status, envelope, web.refusal_headers(error))
+        try:
+            await self._serve(Channel(scope, receive, send))
+        except* CallerLeft:
+            pass
+
+    async def _serve(self, channel: Channel) -> None:
+        try:
+            context, body = await self._accept(channel)
+        except Exception as failure:
+            await _refuse(channel, web.as_refusal(failure))
+            return
+        try:
+            message = await self._decode(channel, body)
+            if isinstance(message, list):
+                await batches.answer(channel, message, partial(self._handle, context))
+            else:
+                await self._handle(context, channel, message)
+        except RpcError as error:
+            await channel.finish(jsonrpc.encode(id=None, error=error.to_json()), error.status)
 
     async def _accept(self, channel: Channel) -> tuple[Context, bytes]:
         hub = self._hub
-        if channel.header(b"origin") not in ("", hub.url):
+        if channel.header(b"origin").lower() not in self._origins:
             raise HubError(Code.FORBIDDEN_ACTION, "Pages of other origins may not use this endpoint.")
         if channel.method != "POST":
             raise HubError(Code.METHOD_NOT_ALLOWED, "This endpoint keeps no sessions, and takes only POST.")
@@ -46,36 +55,48 @@ class Endpoint:
         declared = int(channel.header(b"content-length") or 0)
         return Context(hub, caller), await web.read_body(hub, channel, declared, hub.settings.max_call_bytes)
 
-    async def _answer(self, channel: Channel, context: Context, body: bytes) -> None:
-        request = None
-        try:
-            request = jsonrpc.parse(await self._decode(body))
-            if request.id is None:
-                await channel.reply(202)
-            elif request.method == "tools/call":
-                await tools.call(channel, context, request)
-            else:
-                await channel.reply(200, jsonrpc.result(request, self._result(context, request)))
-        except RpcError as error:
-            await channel.reply(error.status, jsonrpc.error(request, error))
-
-    async def _decode(self, body: bytes) -> Json:
+    async def _decode(self, channel: Channel, body: bytes) -> Json:
+        if not (channel.takes_json or channel.can_stream):
+            raise RpcError(jsonrpc.INVALID_REQUEST, "Accept application/json or text/event-stream.", 406)
         try:
             return await web.parse_body(self._hub, body)
         except HubError as error:
             raise RpcError(jsonrpc.PARSE_ERROR, error.message, 400) from None
 
-    def _result(self, context: Context, request: Request) -> Json:
-        match request.method:
-            case "initialize":
-                wanted = request.params.get("protocolVersion")
-                return {
-                    "protocolVersion": wanted if wanted in REVISIONS else REVISIONS[0],
-                    "capabilities": {"tools": {}},
-                    "serverInfo": self._server_info,
-                }
-            case "ping":
-                return {}
-            case "tools/list":
-                return {"tools": tools.listed(context.db, context.caller)}
-        raise RpcError(jsonrpc.METHOD_NOT_FOUND, f"The hub has no method {request.method[:100]!r}.")
+    async def _handle(self, context: Context, outlet: Outlet, raw: Json) -> None:
+        """Finish the outlet, whatever the message is."""
+        door, key = self._door, clients.key_of(context.caller.token_id, outlet)
+        try:
+            match jsonrpc.parse(raw):
+                case Request(id=int(request_id) | str(request_id)) as request:
+                    client = door.clients.identify(key, outlet, request)
+                    await self._answer(Exchange(door, outlet, context, request, client), (key, request_id))
+                    return
+                case Request(method="notifications/cancelled") as notice:
+                    door.stop_waiting(key, notice.params.get("requestId"))
+                case Response() as response:
+                    door.hear(context.caller.token_id, response)
+            await outlet.finish(None)
+        except Exception as failure:
+            error = failure if isinstance(failure, RpcError) else RpcError.of(web.as_refusal(failure))
+            await outlet.finish(jsonrpc.encode(id=jsonrpc.id_of(raw), error=error.to_json()), error.status)
+
+    async def _answer(self, exchange: Exchange, name: tuple[ClientKey, RequestId]) -> None:
+        namesakes = self._door.waiting.setdefault(name, [])
+        namesakes.append(exchange)
+        try:
+            with exchange.waiting:
+                await methods.answer(exchange)
+                return
+        finally:
+            namesakes.remove(exchange)
+            if not namesakes:
+                del self._door.waiting[name]
+        await methods.abandon(exchange)
+
+
+async def _refuse(channel: Channel, error: HubError) -> None:
+    await web.discard(channel)
+    allowed = {"allow": "POST"} if error.code is Code.METHOD_NOT_ALLOWED else {}
+    envelope = jsontext.encode({"error": error.to_json()})
+    await channel.reply(error.code.status, envelope, web.refusal_headers(error) | allowed)

@@ -1,97 +1,96 @@
-"""tools/list and tools/call. A refused or failed call is a result with `isError`, so that a model can act on it."""
+"""tools/list and tools/call."""
 
 from functools import partial
 
-import msgspec
-from attrs import frozen
-
-from hub.mcp import jsonrpc
-from hub.mcp.channel import Channel
-from hub.mcp.jsonrpc import Request, RpcError
-from hub.operations import calls, tasks
-from hub.operations.calls import Call, Delivery, WaitMs
-from hub.operations.context import Context
-from store import jsontext, shapes
+from hub.mcp import elicitation, following, headers, pages, results
+from hub.mcp.control import CONTROLS, Control
+from hub.mcp.exchange import Exchange
+from hub.mcp.pages import Entries
+from hub.operations import control as control_calls
+from hub.operations.control import Recorded
+from store import jsontext
 from store.database import Reader, cached
-from store.errors import Code, HubError
+from store.errors import HubError, not_found
 from store.identity.callers import Caller
 from store.jsontext import JsonObject, Raw
 from store.providers import catalog
-
-_TASK_RESULT = {
-    "name": "hub.task_result",
-    "description": "Wait for the result of a call that timed out. Use this rather than calling the tool again.",
-    "inputSchema": {"type": "object", "properties": {"taskId": {"type": "string"}}, "required": ["taskId"]},
-    "annotations": {"readOnlyHint": True},
-}
-_JOINED = "This repeats an earlier call whose answer never arrived, so it was not sent again. Its outcome:"
-
-_members = msgspec.json.Decoder(dict[str, Raw]).decode
+from store.providers.pinned import CALL_TOOL, Tool
 
 
-@frozen
-class _TaskResult:
-    task_id: str
-    wait_ms: WaitMs | None = None
+@cached(*catalog.TABLES, keep=256)
+def listed(db: Reader, caller: Caller, modern: bool) -> Entries:
+    # A space sorts first, so the hub's own tools are on the first page.
+    own = {
+        f" {name}": jsontext.encode(each.definition)
+        for name, each in CONTROLS.items()
+        if each.is_open_to(caller)
+    }
+    provided = {tool.name: _encoded(db, tool, modern) for tool in catalog.visible(db, caller, None)}
+    return Entries.of(own | provided)
 
 
-@cached(*catalog.TABLES, keep=32)
-def listed(db: Reader, caller: Caller) -> Raw:
-    tools = [tool.definition | {"name": tool.name} for tool in catalog.visible(db, caller, None)]
-    return Raw(jsontext.encode([*tools, _TASK_RESULT]))
+async def list_tools(exchange: Exchange) -> None:
+    entries = listed(exchange.context.db, exchange.context.caller, exchange.client.modern)
+    await pages.reply(exchange, "tools", *entries.after(pages.cursor_of(exchange)))
 
 
-async def call(channel: Channel, context: Context, request: Request) -> None:
+async def call_tool(exchange: Exchange) -> None:
+    name, arguments = exchange.request.text("name"), exchange.request.members("arguments")
     try:
-        admitted, wait_ms = await _start(context, request.params)
+        if control := CONTROLS.get(name):
+            await _call_control(exchange, control, arguments)
+        else:
+            await _call_provider(exchange, name, arguments)
     except HubError as error:
-        await channel.reply(200, jsonrpc.result(request, _failure(error, None)))
-        return
-    async with calls.attending(context, admitted):
-        wait = partial(calls.wait, context, admitted.task_id, wait_ms)
-        try:
-            task = await (channel.while_connected(wait) if admitted.writes else wait())
-            result = _success(await calls.answer(context, admitted, task), admitted)
-        except HubError as error:
-            result = _failure(error, admitted)
-        await channel.reply(200, jsonrpc.result(request, result))
+        await exchange.reply(results.refusal(error, exchange.call))
 
 
-async def _start(context: Context, params: JsonObject) -> tuple[Call, int | None]:
-    name, arguments, meta = params.get("name"), params.get("arguments") or {}, params.get("_meta") or {}
-    if not (isinstance(name, str) and isinstance(arguments, dict) and isinstance(meta, dict)):
-        raise RpcError(jsonrpc.INVALID_PARAMS, "tools/call takes a name, and arguments that are an object.")
-    if name == _TASK_RESULT["name"]:
-        wanted = shapes.parse(_TaskResult, arguments)
-        return tasks.resume(context, wanted.task_id), wanted.wait_ms
-    key, confirmation = meta.get("hub/idempotencyKey"), meta.get("hub/confirmation")
-    if (key is not None or context.hub.settings.require_idempotency_key) and not (
-        isinstance(key, str) and 8 <= len(key) <= 200
-    ):
-        raise HubError(Code.INVALID_PAYLOAD, '_meta["hub/idempotencyKey"] must be 8 to 200 characters.')
-    return await calls.start(context, name, arguments, key, confirmation), None
+async def _call_provider(exchange: Exchange, name: str, arguments: JsonObject) -> None:
+    context, client = exchange.context, exchange.client
+    tool = catalog.callable_tool(context.db, context.caller, None, name)
+    if tool.method != CALL_TOOL:
+        raise not_found(f"tool {name[:100]!r}")
+    if client.modern:
+        headers.check_mirrors(context.db, exchange.outlet, tool, arguments)
+    await following.follow(exchange, name, arguments, partial(results.of_tool, client=client))
 
 
-def _success(delivery: Delivery, admitted: Call) -> JsonObject:
-    result: JsonObject = _members(delivery.result)
-    theirs = result.get("_meta")
-    kept = _members(theirs) if theirs and bytes(theirs).startswith(b"{") else {}
-    result["_meta"] = kept | _meta(admitted) | {"hub/evidenceId": delivery.evidence_id}
-    if admitted.joined:
-        content = msgspec.json.decode(result.get("content", b"[]"), type=list[Raw])
-        result["content"] = [{"type": "text", "text": _JOINED}, *content]
-    return result
+async def _call_control(exchange: Exchange, control: Control, arguments: JsonObject) -> None:
+    fields, key = control.fields(arguments), following.key_of(exchange, arguments.get("idempotencyKey"))
+
+    async def run(confirmation: str | None) -> Recorded:
+        confirms = confirmation and "confirmation" in control.request_schema["properties"]
+        request = fields | ({"confirmation": confirmation} if confirms else {})
+        return await exchange.outlet.while_connected(
+            partial(
+                control_calls.run,
+                exchange.context,
+                control.name,
+                control.operation,
+                control.action,
+                request,
+                key,
+            )
+        )
+
+    recorded = await elicitation.confirming(exchange, elicitation.state_of(exchange), run)
+    receipt = recorded.receipt
+    meta = {"hub/idempotencyKey": receipt.key, "hub/evidenceId": receipt.id}
+    # Some harnesses show their model only the text, and others only the structured content.
+    await exchange.reply(
+        {
+            "content": [results.text(recorded.reply.decode())],
+            "structuredContent": Raw(recorded.reply),
+            "isError": False,
+            "_meta": meta | ({"hub/taskId": receipt.task_id} if receipt.task_id else {}),
+        }
+    )
 
 
-def _failure(error: HubError, admitted: Call | None) -> JsonObject:
-    text = f"{error.shown_code}: {error.message}"
-    if admitted and admitted.joined:
-        text += " This repeated an earlier call, and was not sent again."
-    if admitted and error.code is Code.UPSTREAM_TIMEOUT:
-        text += f' Call hub.task_result with taskId "{admitted.task_id}".'
-    meta = {"hub/error": error.to_json()} | (_meta(admitted) if admitted else {})
-    return {"content": [{"type": "text", "text": text}], "isError": True, "_meta": meta}
-
-
-def _meta(admitted: Call) -> JsonObject:
-    return {"hub/taskId": admitted.task_id} | ({"hub/idempotencyKey": admitted.key} if admitted.key else {})
+@cached()
+def _encoded(db: Reader, tool: Tool, modern: bool) -> bytes:
+    definition = tool.definition | {"name": tool.name}
+    output = definition.get("outputSchema")
+    if not modern and isinstance(output, dict) and output.get("type") != "object":
+        del definition["outputSchema"]  # older revisions describe only objects
+    return jsontext.encode(definition)

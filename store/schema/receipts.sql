@@ -24,5 +24,3 @@ CREATE TABLE control_receipts (
     created_at INTEGER NOT NULL,
     UNIQUE (principal_id, tool, key, scope)
 ) STRICT;
-
-CREATE INDEX control_receipts_by_operator ON control_receipts (principal_id, id);

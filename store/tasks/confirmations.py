@@ -59,14 +59,15 @@ def spend(
             _record(tx, caller, asked, "call.confirm", inBand=True)
         _close(tx, asked, "confirmation.used")
         return None
+    if given == args_digest:
+        # No new request is opened, or a sender that merely retries would confirm every second time.
+        message = (
+            "That confirmation is used up or has expired. Nothing was done. To ask anew, call without it."
+        )
+        return HubError(Code.CONFIRMATION_STALE, message, tool=tool.name, argsDigest=args_digest)
     asked = asked or _ask(tx, caller, tool, arguments, args_digest)
     if given is None:
-        code, cause = (
-            Code.CONFIRMATION_REQUIRED,
-            f"{tool.name} needs its user to confirm these exact arguments",
-        )
-    elif given == args_digest:
-        code, cause = Code.CONFIRMATION_STALE, "That confirmation has been used or has expired"
+        code, cause = Code.CONFIRMATION_REQUIRED, f"{tool.name} needs its user to confirm these arguments"
     else:
         code, cause = Code.CONFIRMATION_STALE, "That confirmation is for other arguments"
     advice = "Nothing was done. Ask your user to confirm this call, which waits in their queue at the hub"
@@ -174,6 +175,7 @@ def _summary(tool: Tool, arguments: Blob) -> str:
 
 def _close(tx: Transaction, asked: Confirmation, event_type: str) -> None:
     tx.run("DELETE FROM confirmations WHERE id = ?", asked.id)
+    blobs.release(tx, asked.arguments_sha256)
     _announce(tx, asked, event_type)
 
 
@@ -198,16 +200,3 @@ def _drop_expired(tx: Transaction) -> None:
 
 
 EXPIRY = Chore(_next_expiry, _drop_expired)
-
-
-def require(tool: Tool, args_digest: str, confirmation: str | None, summary: str) -> None:
-    if not tool.needs_confirmation or confirmation == args_digest:
-        return
-    details = {"tool": tool.name, "argsDigest": args_digest, "summary": summary}
-    if confirmation is None:
-        message = (
-            f"{tool.name} runs only once its user has confirmed these exact arguments. Nothing was done."
-        )
-        raise HubError(Code.CONFIRMATION_REQUIRED, message, **details)
-    message = "The confirmation is for other arguments. Nothing was done. Confirm these ones."
-    raise HubError(Code.CONFIRMATION_STALE, message, **details)

@@ -1,0 +1,73 @@
+"""Outcomes as MCP results. An upstream's result is fitted to the client's revision; its evidence never changes."""
+
+import msgspec
+
+from hub.mcp.clients import OLDEST, Client
+from hub.operations.calls import Call, Delivery
+from store import jsontext
+from store.errors import Code, HubError
+from store.jsontext import JsonObject, Raw
+
+_JOINED = "This repeats an earlier call whose answer never arrived, so it was not sent again."
+_OF_THE_HOP = ("resultType", "ttlMs", "cacheScope")  # what the upstream said to the hub, not to the client
+_RESERVED_META = ("hub/", "io.modelcontextprotocol/")
+
+_members = msgspec.json.Decoder(dict[str, Raw]).decode
+_items = msgspec.json.Decoder(list[Raw]).decode
+
+
+def forwarded(delivery: Delivery, call: Call) -> JsonObject:
+    """The members stay encoded, so nothing in them is lost and a large one costs only a copy."""
+    result: JsonObject = _members(delivery.result)
+    for member in _OF_THE_HOP:
+        result.pop(member, None)
+    meta = meta_of(call) | {"hub/evidenceId": delivery.evidence_id}
+    if "_meta" in result and _is(theirs := result["_meta"], b"{"):
+        meta |= {key: value for key, value in _members(theirs).items() if not key.startswith(_RESERVED_META)}
+    result["_meta"] = meta
+    return result
+
+
+def of_tool(delivery: Delivery, call: Call, client: Client) -> JsonObject:
+    result = forwarded(delivery, call)
+    content = result.setdefault("content", Raw(b"[]"))
+    if (call.joined or client.revision == OLDEST) and _is(content, b"["):
+        blocks = [_without_link(block) if client.revision == OLDEST else block for block in _items(content)]
+        result["content"] = [text(f"{_JOINED} Its outcome:"), *blocks] if call.joined else blocks
+    if not client.modern and not _is(structured := result.get("structuredContent", Raw(b"{}")), b"{"):
+        result["structuredContent"] = {"result": structured}  # older revisions allow only an object
+    return result
+
+
+def refusal(error: HubError, call: Call | None = None) -> JsonObject:
+    """A result rather than a protocol error, so that the model sees it and can act on it."""
+    words = f"{error.shown_code}: {error.message}"
+    if call and call.joined:
+        words += f" {_JOINED}"
+    if call and error.code is Code.UPSTREAM_TIMEOUT and error.details.get("phase") != "failed":
+        words += f' Call hub.task_result with taskId "{call.task_id}", not this tool again.'
+    meta = {"hub/error": error.to_json()} | (meta_of(call) if call else {})
+    return {"content": [text(words)], "isError": True, "_meta": meta}
+
+
+def text(words: str) -> JsonObject:
+    return {"type": "text", "text": words}
+
+
+def meta_of(call: Call) -> JsonObject:
+    meta: JsonObject = {"hub/taskId": call.task_id}
+    if call.key:
+        meta["hub/idempotencyKey"] = call.key
+    if call.deduplicated:
+        meta["hub/deduplicated"] = True
+    return meta
+
+
+def _without_link(block: Raw) -> Raw | JsonObject:
+    """The oldest revision has no resource links, so its clients get one as text."""
+    is_link = _is(block, b"{") and bytes(_members(block).get("type", b"")) == b'"resource_link"'
+    return text(jsontext.encode(block).decode()) if is_link else block
+
+
+def _is(value: Raw, opening: bytes) -> bool:
+    return memoryview(value)[:1] == opening
