@@ -11,6 +11,7 @@ from store.hooks.manifests import Language
 from store.jsontext import JsonObject
 
 MAX_VERDICT_BYTES = 64 * 1024
+_MAX_VERDICT_DEPTH = 64  # errors and views wrap its facts, and must still be readable
 _MAX_CAUSE_CHARACTERS = 400
 
 
@@ -51,10 +52,11 @@ def read_verdict(text: bytes) -> Verdict:
     if len(text) > MAX_VERDICT_BYTES:
         raise oversized()
     try:
-        verdict = msgspec.convert(jsontext.decode(text), _VerdictText)
+        verdict = msgspec.convert(jsontext.decode(text, _MAX_VERDICT_DEPTH), _VerdictText)
     except HubError:
         start = text[:80].decode(errors="replace")
-        raise failure(f"answered {start!r}, which cannot be read as one JSON object") from None
+        wanted = f"one JSON object of up to {_MAX_VERDICT_DEPTH} levels"
+        raise failure(f"answered {start!r}, which cannot be read as {wanted}") from None
     except msgspec.ValidationError as error:
         raise failure(f"gave no valid verdict: {error}") from None
     return Block(verdict.code, verdict.facts) if isinstance(verdict, _BlockText) else Pass()

@@ -26,7 +26,7 @@ class Verdict(NamedTuple):
     facts: JsonObject | None = None
 
     def summary(self) -> JsonObject:
-        """All but the facts, so it holds nothing of the call."""
+        """All but the facts, which may quote the call."""
         return {
             "ruleId": self.rule.id,
             "ruleName": self.rule.name,
@@ -60,6 +60,9 @@ def record(tx: Transaction, task: Task, operation_id: str, given: Iterable[Verdi
             None if verdict.facts is None else jsontext.encode(verdict.facts),
         )
         tasks.announce(tx, task, "hook.verdict", **summary)
+        del summary[
+            "originalSha256"
+        ]  # administrators read the audit, and a short input can be guessed from it
         audit.record(tx, None, task.scope_id, "hook.verdict", rule.name, task.id, **summary)
 
 

@@ -144,3 +144,10 @@ async def test_verdicts_outlive_the_event_window(hub, up):
     await hub.services.writer.submit(lambda tx: outbox.raise_floor(tx, outbox.window(tx).head))
     assert not hub.services.db.value("SELECT 1 FROM outbox WHERE task_id = ?", task_id)
     assert await verdicts(hub.admin, task_id, "ruleName", "verdict") == [("guard", "pass")]
+
+
+async def test_facts_that_quote_a_deeply_nested_input_leave_tasks_readable(hub, up):
+    await add(hub, SHOW)
+    with refused("HOOK_FAILED", "64 levels"):
+        await hub.admin.call("up.mirror", {"deep": jsontext.decode("[" * 124 + "]" * 124)})
+    assert (await hub.admin.get("/v1/tasks", limit=1))[0]["error"]["code"] == "HOOK_FAILED"
