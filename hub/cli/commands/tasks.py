@@ -46,7 +46,7 @@ def result(session: Session, task_id: str, wait_ms: int | None) -> None:
         reply = client.result(task_id, _USUAL_WAIT_MS if wait_ms is None else wait_ms)
     if reply["result"] is not None:
         results.deliver(session, reply)
-    elif reply["phase"] == "delivered":
+    elif reply["phase"] == "delivered" and not reply["error"]:
         session.show(reply, _describe)
     else:
         raise _why_not(reply).with_details(taskId=task_id, phase=reply["phase"])
@@ -54,7 +54,7 @@ def result(session: Session, task_id: str, wait_ms: int | None) -> None:
 
 def _why_not(task: JsonObject) -> HubError:
     match task["phase"]:
-        case "failed" | "unknown":
+        case "failed" | "unknown" | "delivered":
             return HubError.from_json(task["error"])
         case "cancelled":
             return HubError(Code.TASK_CANCELLED, "The task was cancelled, and has no result.")

@@ -1,6 +1,7 @@
 import pytest
 
 from store import jsontext
+from tests.cli import Cli
 from tests.hub.hooks.adding import SHOW, add, blocking, verdicts
 from tests.hubs import reached, refused
 from tests.sandboxing import needs_sandbox
@@ -20,13 +21,14 @@ def stored(hub):
 @pytest.mark.parametrize(
     ("source", "code"), [(blocking("wrote"), "FORBIDDEN_WORD"), (QUOTING, "HOOK_FAILED")]
 )
-async def test_a_write_is_delivered_without_its_result(hub, up, source, code):
+async def test_a_write_is_delivered_without_its_result(hub, up, tmp_path, source, code):
     await add(hub, source, "afterResult")
     with refused(code, "write was sent and answered") as caught:
         await hub.admin.call("up.write", {"value": "payroll"})
     task = await hub.admin.ended(caught.value.details["taskId"])
     assert (task["phase"], task["result"], task["evidenceId"]) == ("delivered", None, None)
     assert task["error"]["details"]["resultWithheld"]
+    await Cli(hub, tmp_path).refused(code, "task", "result", task["taskId"])
     assert up.effects == ["payroll"]
     assert RESULT.encode() not in stored(hub)
 
