@@ -18,6 +18,7 @@ Clock: TypeAlias = Callable[[], int]
 
 _CAPACITY = 4096
 _MAX_BATCH = 256
+_BRIEF_SECONDS = 0.001
 
 log = structlog.get_logger()
 
@@ -47,6 +48,7 @@ class Writer:
         self._outbound, self._inbound = trio.open_memory_channel[_Command](_CAPACITY)
         self._listeners: defaultdict[type, list[Callable[[Any], None]]] = defaultdict(list)
         self._commit_thread = trio.CapacityLimiter(1)  # never behind the threads that hash passwords
+        self._disk_is_quick = False
 
     def listen(self, signal: type[T], listener: Callable[[T], None]) -> None:
         """`listener` runs after the commit that gave the signal. It must not block."""
@@ -88,10 +90,10 @@ class Writer:
     async def _write(self, batch: list[_Command]) -> None:
         tx = self._tx
         try:
+            began = time.perf_counter()
             tx.begin(self._clock())
             replies = [self._attempt(command) for command in batch]
-            with trio.CancelScope(shield=True):
-                await trio.to_thread.run_sync(tx.commit, limiter=self._commit_thread)
+            await self._commit(lone=len(batch) == 1 and time.perf_counter() - began < _BRIEF_SECONDS)
         except Aborted as aborted:
             log.error("commit failed", cause=aborted.cause)
             tx.abandon()
@@ -101,6 +103,22 @@ class Writer:
             self._publish([*tx.signals, Committed(tx.written)])
         for command, reply in zip(batch, replies, strict=True):
             trio.lowlevel.reschedule(command.sender, reply)
+
+    async def _commit(self, *, lone: bool) -> None:
+        """In a thread, so that the disk does not stall the loop.
+
+        But one small command on an idle hub with a quick disk would wait longer for the thread than for the disk.
+        """
+        if lone and self._disk_is_quick and not trio.lowlevel.current_statistics().tasks_runnable:
+            self._timed_commit()
+        else:
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(self._timed_commit, limiter=self._commit_thread)
+
+    def _timed_commit(self) -> None:
+        began = time.perf_counter()
+        self._tx.commit()
+        self._disk_is_quick = time.perf_counter() - began < _BRIEF_SECONDS
 
     def _attempt(self, command: _Command) -> outcome.Outcome[Any]:
         try:
