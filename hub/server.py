@@ -47,6 +47,7 @@ async def run(
                 await nursery.start(host_door.serve, Host(hub.writer, hub.db), hub.stopping)
                 await nursery.start(serve, hub, listener, tls)
                 gc.freeze()  # what start-up built is there to stay, so collections need not walk it
+                gc.set_threshold(2000, 10, 100)  # a full collection walks every pinned tool, so make it rare
                 announce(hub.url, generated)
                 await anext(signals)
                 log.info("draining", seconds=settings.drain_seconds)

@@ -34,6 +34,10 @@ def _variables(_context: click.Context, _option: click.Parameter, pairs: tuple[s
 @click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
 @click.option("--profile", metavar="NAME", help="A profile that the host's operator has written.")
 @click.option("--url", help="The server's streamable HTTP address.")
+@click.option(
+    "--connector", type=click.Choice(["http-get"]), help="--url is a base for GET, not an MCP server."
+)
+@click.option("--folder", "documents", type=_FOLDER, help="A folder of documents to list, search and read.")
 @click.option("--declaration", type=_FILE, help="A JSON file with the rules for its tools.")
 @click.option("--credential-env", metavar="NAME", help="The variable in which the command gets its secret.")
 @click.option("--credential-header", metavar="NAME", help="The secret's header. [default: Authorization]")
@@ -57,16 +61,17 @@ def add(
 ) -> None:
     """Register an MCP server, and offer its approval.
 
-    On the hub's host, --url or a COMMAND writes the profile NAME first. Anywhere else, name a --profile. If the
-    server needs a secret, it is asked for, or read from stdin.
+    On the hub's host, --url, --folder or a COMMAND writes the profile NAME first. Anywhere else, name a
+    --profile. If the server needs a secret, it is asked for, or read from stdin.
     """
+    options["folder"] = options.pop("documents")
     settings = {
         key: value
         for key, value in sorted(options.items())
         if value not in (None, (), {}) and value is not False
     }
-    if [bool(profile), "url" in settings, "command" in settings].count(True) != 1:
-        raise click.UsageError("Give exactly one of --profile NAME, --url URL and -- COMMAND.")
+    if [bool(profile), "url" in settings, "command" in settings, "folder" in settings].count(True) != 1:
+        raise click.UsageError("Give exactly one of --profile NAME, --url URL, --folder DIR and -- COMMAND.")
     if profile and settings:
         raise click.UsageError(f"--{next(iter(settings)).replace('_', '-')} belongs in the profile's file.")
     rules = inputs.json_file(Path(declaration)) if declaration else None

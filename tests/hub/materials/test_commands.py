@@ -52,3 +52,13 @@ async def test_the_client_keeps_an_artifact(hub):
             return materials.download(made["id"])
 
     assert await trio.to_thread.run_sync(keep) == LARGE
+
+
+async def test_a_connector_is_added_in_one_command(hub, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    (home / "a.txt").write_text("from the folder")
+    cli = Cli(hub, home)
+    await cli("provider", "add", "docs", "--folder", ".", "--yes")
+    assert "from the folder" in (await cli("call", "docs.read", '{"path": "a.txt"}')).stdout
+    await cli("provider", "add", "self", "--url", hub.url, "--connector", "http-get", "--yes")
+    assert "ok" in (await cli("call", "self.get", '{"path": "healthz"}')).stdout
