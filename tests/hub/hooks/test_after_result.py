@@ -3,6 +3,8 @@ import pytest
 from store import jsontext
 from tests.cli import Cli
 from tests.hub.hooks.adding import SHOW, add, blocking, verdicts
+from tests.hub.mcp.peers import EVERYTHING
+from tests.hub.mcp.wire import RpcError, Wire
 from tests.hubs import reached, refused
 from tests.sandboxing import needs_sandbox
 from tests.upstreams import until
@@ -80,3 +82,12 @@ async def test_a_late_answer_is_judged_too_and_still_settles_the_unknown(hub, up
     task = await hub.admin.ended(task_id)
     assert (task["phase"], task["result"], task["error"]["code"]) == ("delivered", None, "FORBIDDEN_WORD")
     assert RESULT.encode() not in stored(hub)
+
+
+async def test_a_providers_resource_is_withheld_like_any_result(hub):
+    await hub.provider("wiki", EVERYTHING)
+    await add(hub, blocking("The data at"), "afterResult", tools=["template:main/wiki/*"])
+    assert await Wire(hub.admin).rpc("resources/read", uri="test://static-text")
+    with pytest.raises(RpcError, match="FORBIDDEN_WORD"):
+        await Wire(hub.admin).rpc("resources/read", uri="test://template/7/data")
+    assert b"The data at test" not in stored(hub)
