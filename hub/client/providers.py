@@ -1,11 +1,12 @@
 """Upstream servers."""
 
-from hub.client import Code, HubError, Subject
-from store.errors import not_found
+from hub.client.named import NamedAssets
 from store.jsontext import Json, JsonObject
 
 
-class Providers(Subject):
+class Providers(NamedAssets):
+    kind = "provider"
+
     def add(
         self,
         name: str,
@@ -31,24 +32,3 @@ class Providers(Subject):
 
     def show(self, name_or_id: str) -> Json:
         return self.client.get("/v1/providers/{}", name_or_id)
-
-    def list(self) -> Json:
-        return self.client.get("/v1/providers")
-
-    def find(self, name_or_id: str) -> Json:
-        match [
-            each for each in self.list() if name_or_id.lower() in (each["name"].lower(), each["id"].lower())
-        ]:
-            case [provider]:
-                return provider
-            case []:
-                raise not_found(f"provider {name_or_id!r}")
-        raise HubError(
-            Code.INVALID_PAYLOAD, f"Several scopes have a provider {name_or_id!r}. Name the scope."
-        )
-
-    def activate(self, name_or_id: str) -> Json:
-        return self.client.post("/v1/assets/{}/activate", self.find(name_or_id)["id"])
-
-    def disable(self, name_or_id: str) -> Json:
-        return self.client.post("/v1/assets/{}/disable", self.find(name_or_id)["id"])

@@ -112,7 +112,7 @@ async def _propose(context: Context, draft: Draft, given: str | None) -> JsonObj
     hub, rule = context.hub, draft.declaration.credential
     credential_id = proposals.credential_id(hub.db, context.caller, hub.vault, draft, given, hub.clock())
     item = registration.item(
-        hub.db, draft, credential_id, await _provides(context, draft, credential_id, given)
+        hub.db, draft, credential_id, await provided_by(context, draft, credential_id, given)
     )
 
     def propose(tx: Transaction, caller: Caller) -> JsonObject:
@@ -130,7 +130,7 @@ async def _propose(context: Context, draft: Draft, given: str | None) -> JsonObj
     return await context.write(propose)
 
 
-async def _provides(
+async def provided_by(
     context: Context, draft: Draft, credential_id: str | None, given: str | None
 ) -> JsonObject:
     hub, caller, secret = context.hub, context.caller, None

@@ -14,7 +14,6 @@ from hub.cli.session import Session, with_session
 from hub.client.approvals import Approvals
 from hub.client.credentials import Credentials
 from hub.client.providers import Providers
-from hub.client.sessions import Sessions
 from store.errors import Code, HubError
 from store.folder import DataFolder
 from store.jsontext import Json, JsonObject
@@ -204,17 +203,7 @@ def _offer_approval(session: Session, approval_id: str, yes: bool) -> str:
     request = Approvals(session.client).show(approval_id)
     review.show(request, err=session.json)
     output.say(err=session.json)
-    role = Sessions(session.client).whoami()["roles"].get(request["scope"])
-    if (
-        request["status"] == "pending"
-        and role == "administrator"
-        and (yes or inputs.agrees("Approve it now?"))
-    ):
+    if request["eligibility"]["mayDecide"] and (yes or inputs.agrees("Approve it now?")):
         with session.consent("Approve it now?", yes=True) as client:
-            try:
-                request = Approvals(client).decide(request, approve=True)
-            except HubError as error:
-                if error.code is not Code.SELF_APPROVAL:
-                    raise
-                output.note(error.message)
+            request = Approvals(client).decide(request, approve=True)
     return str(request["status"])
