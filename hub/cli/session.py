@@ -3,10 +3,12 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from functools import cached_property, wraps
 from typing import Any
 
 import click
+from attrs import evolve
 
 from hub.cli import inputs, output, stored_login
 from hub.cli.output import Columns
@@ -15,6 +17,9 @@ from hub.client import Client, address
 from hub.client.sessions import Sessions
 from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject
+
+# Renewal ends the old token, which a long command such as `hub watch` may be using. So it is left until late.
+_RENEW_WITHIN = timedelta(hours=2)
 
 
 class Session:
@@ -42,7 +47,10 @@ class Session:
         token = self.login.token if self.login else _given_token()
         if not token:
             raise HubError(Code.UNAUTHENTICATED, f"You are not signed in to {self.url}.")
-        return self.connect(self.url, token)
+        client = self.connect(self.url, token)
+        if self.login:
+            _renew_if_due(client, self.login)
+        return client
 
     def connect(self, url: str, token: str | None = None) -> Client:
         """Another client, closed when the command ends."""
@@ -116,6 +124,14 @@ def shown_once(reply: JsonObject, *, undo: str) -> str:
             Code.STATE_CONFLICT, f"The reply that held the token was lost. Run `{undo}` and try again."
         )
     return str(reply["token"])
+
+
+def _renew_if_due(client: Client, login: Login) -> None:
+    if login.expires_at and datetime.fromisoformat(login.expires_at) - datetime.now(UTC) < _RENEW_WITHIN:
+        with suppress(HubError):  # the command's own request will say what is wrong
+            reply = Sessions(client).renew()
+            later = reply["expiresAt"] if reply["expiresAt"] > login.expires_at else None
+            stored_login.save(evolve(login, token=reply["token"], expires_at=later))
 
 
 def _given_token() -> str:

@@ -16,6 +16,7 @@ class Login:
     username: str
     token: str = field(repr=False)
     tenant: str | None = None
+    expires_at: str | None = None  # None: it cannot be renewed any further
 
 
 def path() -> Path:

@@ -31,7 +31,9 @@ def login(session: Session, username: str | None, url: str | None, tenant: str |
         if username is None:
             username = click.prompt("Username", "admin", err=True) if inputs.at_terminal() else "admin"
         reply = Sessions(client).login(username, inputs.secret(f"Password of {username}"), tenant)
-    stored_login.save(Login(client.url, reply["username"], reply["token"], reply.get("tenant", tenant)))
+    stored_login.save(
+        Login(client.url, reply["username"], reply["token"], reply.get("tenant", tenant), reply["expiresAt"])
+    )
     session.report(reply, f"Signed in to {client.url} as {reply['username']}, until {reply['expiresAt']}.")
     if os.environ.get("HUB_TOKEN"):
         output.note("HUB_TOKEN is set, and commands use it instead of this login.")

@@ -1,0 +1,72 @@
+import pytest
+
+from store import audit_trail, jsontext
+from store.ids import DAY, MINUTE, rfc3339
+from tests.cli import Cli
+from tests.hubs import refused
+
+
+@pytest.fixture
+async def ann(hub, upstream):
+    await hub.provider("up", upstream.http())
+    return await hub.person("ann")
+
+
+async def set_policy(hub, **change):
+    await hub.admin.decide(await hub.admin.post("/v1/policy", policy=change))
+
+
+@pytest.mark.parametrize(
+    "change", [{"maskPatterns": ["("]}, {"maskPatterns": ["a*"]}, {"slaMs": {"x": 1}}, {"x": 1}]
+)
+async def test_a_policy_that_could_not_work_is_refused(hub, change):
+    with refused("INVALID_PAYLOAD"):
+        await hub.admin.post("/v1/policy", policy=change)
+
+
+async def test_each_person_has_their_own_rate_limit(hub, ann):
+    await set_policy(hub, callsPerMinute=2)
+    for api in (ann, await ann.agent(), hub.admin):
+        await api.call("up.mirror")
+    with refused("RATE_LIMITED"):
+        await ann.call("up.mirror")
+    await hub.skip(MINUTE // 2)
+    assert await ann.call("up.mirror")
+
+
+async def test_patterns_mask_the_strings_of_a_result(hub, ann):
+    await set_policy(hub, maskPatterns=[r"key-\d+", r'\d+"x', "(a+)+$"])
+    called = await ann.call("up.mirror", {"note": 'é key-12"x\n', "n": 10**30, "slow": "a" * 5000 + "!"})
+    assert called["sanitized"]
+    assert called["result"]["structuredContent"] == {
+        "note": "é [redacted]\n",
+        "n": 10**30,
+        "slow": "a" * 5000 + "!",
+    }
+    assert not (await ann.call("up.echo", {"text": "nothing"}))["sanitized"]
+
+
+async def test_administrators_open_a_call_only_by_policy_and_on_the_record(hub, ann):
+    path = f"/v1/audit/calls/{(await ann.call('up.echo', {'text': 'private'}))['taskId']}/open"
+    with refused("FORBIDDEN_ACTION"):
+        await hub.admin.post(path)
+    await set_policy(hub, auditBodies=True)
+    assert (await hub.admin.post(path, reason="Incident"))["arguments"] == {"text": "private"}
+    [entry] = (await hub.admin.get("/v1/audit", action="audit"))["items"]
+    assert (entry["principal"], entry["facts"]) == ("admin", {"reason": "Incident"})
+
+
+async def test_the_export_follows_short_pages_to_the_end(hub, ann, tmp_path, monkeypatch):
+    monkeypatch.setattr(audit_trail, "STRETCH", 1)
+    await ann.call("up.mirror")
+    await hub.skip(3 * DAY)
+    since, hub.admin = rfc3339(hub.now()), await hub.person("admin", "administrator")
+    agent = await (await hub.person("ann")).agent()
+    for api in (hub.admin, agent, hub.admin):
+        await api.call("up.echo", {"text": "private"})
+    lines = (
+        await Cli(hub, tmp_path)("audit", "--principal", "ann", "--action", "tool", "--since", since)
+    ).stdout
+    [entry] = map(jsontext.decode, lines.splitlines())
+    assert (entry["subject"], entry["outcome"], entry["token"]["kind"]) == ("up.echo", "delivered", "agent")
+    assert "private" not in lines
