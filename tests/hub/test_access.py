@@ -19,7 +19,7 @@ SUBJECTS = [
 ROWS = [row for subject in SUBJECTS for row in subject.ROWS]
 JSON = {"content-type": "application/json"}
 UPGRADE = {
-    "connection": "upgrade",
+    "connection": "upgrade, close",  # the hub closes after a refusal, so the pool must not keep it
     "upgrade": "websocket",
     "sec-websocket-version": "13",
     "sec-websocket-key": "AAAAAAAAAAAAAAAAAAAAAA==",

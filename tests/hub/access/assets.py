@@ -36,5 +36,6 @@ ROWS = [
         fields={"harness": "claude-code", "files": uploads.entries(FILES)},
     ),
     Row("GET /v1/harness/assets", READERS | FOREIGNER),
+    Row("GET /v1/harness/permissions", READERS | FOREIGNER),
     Row("POST /v1/harness/fetch", READERS, fields={"assets": [{"id": "{skill}"}], "targets": ["codex"]}),
 ]
