@@ -1,5 +1,6 @@
 """JSON-RPC messages, and what an upstream's error proves about a request."""
 
+import re
 from typing import Literal
 
 import msgspec
@@ -19,6 +20,8 @@ UNSUPPORTED_VERSION = -32022
 
 ENVELOPE_BYTES = 4096  # room around a result of the largest allowed size
 _QUOTED_CHARACTERS = 1000
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half>ud[89a-f]\w\w))", re.IGNORECASE)
 
 # The errors that prove that a request did not run.
 _REFUSING_CODES = {
@@ -67,9 +70,16 @@ def parse(text: bytes | bytearray) -> Message | None:
     try:
         if not text.isascii():
             text.decode()  # msgspec does not look inside the strings of a Raw
-        return _decode(text)
+        return _decode(_without_half_characters(text))
     except (ValueError, RecursionError):
         return None
+
+
+def _without_half_characters(text: bytes | bytearray) -> bytes | bytearray:
+    """JavaScript that cuts a string inside an emoji leaves half a surrogate pair, which strict readers refuse."""
+    if _SURROGATE.search(text) is None:
+        return text
+    return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape["half"] else escape[0], text)
 
 
 def as_object(text: Raw | bytes) -> JsonObject | None:

@@ -93,6 +93,12 @@ async def test_every_part_of_a_result_passes_both_doors_unchanged(agent):
     assert {key: over_mcp[key] for key in result} == result
 
 
+async def test_half_an_emoji_does_not_lose_a_result(agent):
+    cut = r'{"content": [{"type": "text", "text": "\ud83d\ude00 \ud83d \ude00 \\ud83d"}]}'
+
+    assert text_of((await agent.call("up.raw", {"result": cut}))["result"]) == "😀 \ufffd \ufffd \\ud83d"
+
+
 async def test_a_wait_that_times_out_cancels_nothing(agent, upstream):
     with refused("UPSTREAM_TIMEOUT") as caught:
         await agent.call("up.slow_write", {"value": "once"}, waitMs=0)
