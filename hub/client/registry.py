@@ -13,11 +13,20 @@ class Registry(Subject):
         """Each file is {path, base64, sha256, executable}. They become one change set."""
         return self.client.post("/v1/harness/import", harness=harness, files=files, harnessVersion=version)
 
+    def install_line(self, manifest: JsonObject, **parts: Json) -> Json:
+        """`parts` are its hooks' `handlers` by path, and the `harness` and `files` of its primitives."""
+        return self.client.post("/v1/product-lines", manifest=manifest, **parts)
+
     def search(self, text: str = "", kind: str | None = None) -> Json:
         return self.client.get("/v1/harness/assets", q=text or None, kind=kind)
 
     def show(self, asset_id: str) -> Json:
         return self.client.get("/v1/assets/{}", asset_id)
+
+    def diff(
+        self, asset_id: str, base: int | None = None, to: int | None = None, path: str | None = None
+    ) -> Json:
+        return self.client.get("/v1/assets/{}/diff", asset_id, base=base, to=to, path=path)
 
     def switch(self, asset_id: str, *, running: bool) -> Json:
         return self.client.post("/v1/assets/{}/{}", asset_id, "activate" if running else "disable")

@@ -35,5 +35,6 @@ checked) and exports them itself, because where a copy goes depends on the folde
     install.uninstall(folder, asset_ids)
     install.check(folder)           # drift, as a list of Problem
 
-With `user=True` the folder is the home folder. `report.clashes` names what was left alone.
+With `user=True` the folder is the home folder. `report.clashes` names what was left alone. `sync` chooses
+what to fetch and install for a command, and `connect` points a harness at the hub's MCP endpoint.
 """

@@ -55,7 +55,7 @@ def named(assets: Assets, name: str) -> list[JsonObject]:
 def behind(assets: Assets, lock: Mapping[str, Installed]) -> Iterator[Problem]:
     """How a lock file differs from what the registry has approved."""
     known = {asset["id"]: asset for asset in assets}
-    for asset_id, installed in lock.items():
+    for asset_id, installed in sorted(lock.items(), key=lambda entry: entry[1].name):
         asset = known.get(asset_id)
         if asset is None:
             yield Problem(installed.name, "This hub has no such asset that you can see.")

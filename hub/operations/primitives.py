@@ -26,7 +26,7 @@ Number: TypeAlias = Annotated[int, Meta(ge=1, le=2**31)]
 MAX_WANTED = 500  # their ids fit an ordinary body
 REPLY_BYTES = 8 * 1024 * 1024  # a reply ends with the revision that passes this
 
-_KINDS = (*primitives.APPROVABLE, *primitives.DRAFTS)
+_KINDS = (*primitives.APPROVABLE, primitives.PRODUCT_LINE, *primitives.DRAFTS)
 
 
 @frozen

@@ -12,6 +12,7 @@ from store.jsontext import JsonObject
 
 INSTRUCTION = "instruction"
 INSTALLABLE = ("skill-package", "agent", "command", INSTRUCTION)
+PRODUCT_LINE = "product-line"
 APPROVABLE = (*INSTALLABLE, "bundle")
 DRAFTS = ("hook-draft", "provider-draft")
 
@@ -53,7 +54,11 @@ def approved(db: Reader, caller: Caller, asset_id: str, number: int | None) -> t
     """What may be installed: the revision in force, or an earlier approved one, of a running asset."""
     asset = inventory.readable(db, caller, asset_id)
     if asset.kind not in INSTALLABLE:
-        advice = "Install its items." if asset.kind in APPROVABLE else "It works only inside the hub."
+        advice = (
+            "Install its items."
+            if asset.kind in (*APPROVABLE, PRODUCT_LINE)
+            else "It works only inside the hub."
+        )
         raise HubError(Code.NO_HARNESS_PROJECTION, f"A {asset.kind} has no files in a harness. {advice}")
     if asset.state != "running":
         why = "is disabled" if asset.revision_id else "has not been approved"

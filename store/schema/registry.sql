@@ -16,7 +16,5 @@ CREATE TABLE deliveries (
 
 -- The assets that were running when their product line was removed, and come back with it.
 CREATE TABLE hidden_members (
-    line_id TEXT NOT NULL REFERENCES assets,
-    asset_id TEXT NOT NULL REFERENCES assets,
-    PRIMARY KEY (line_id, asset_id)
+    asset_id TEXT PRIMARY KEY REFERENCES assets
 ) STRICT, WITHOUT ROWID;

@@ -1,5 +1,6 @@
 from hub.api.routes import Route
-from hub.operations import imports, primitives
+from hub.mcp.control import CONTROLS
+from hub.operations import imports, primitives, product_lines
 from hub.operations.context import Context, InScope
 from hub.settings import Settings
 from store.jsontext import JsonObject
@@ -15,13 +16,18 @@ def _import_limit(settings: Settings) -> int:
 
 
 async def tool_permissions(context: Context, request: InScope) -> JsonObject:
-    """The caller's tools under allow, ask and deny."""
-    return permissions.verdicts(context.db, context.caller, request.scope)
+    """The caller's tools under allow, ask and deny, with the hub's own."""
+    verdicts = permissions.verdicts(context.db, context.caller, request.scope)
+    own = [control for control in CONTROLS.values() if control.is_open_to(context.caller)]
+    verdicts["allow"] += [control.name for control in own if not control.writes]
+    verdicts["ask"] += [control.name for control in own if control.destructive]
+    return verdicts
 
 
 ROUTES = [
     Route("GET", "/v1/harness/permissions", tool_permissions),
     Route("POST", "/v1/harness/import", imports.import_files, _import_limit),
+    Route("POST", "/v1/product-lines", product_lines.install_line, _import_limit),
     Route("GET", "/v1/harness/assets", primitives.search),
     Route("POST", "/v1/harness/fetch", primitives.fetch),
     Route("GET", "/v1/assets/{id}/harness-export", primitives.export_asset),

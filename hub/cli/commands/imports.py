@@ -22,22 +22,24 @@ def import_folder(
 ) -> None:
     """Propose the skills, agents, commands and instructions in a folder.
 
-    DIR is a project, a skill, a folder of skills, a plugin or a repository of plugins.
+    DIR is a project, a skill, a folder of skills, a plugin, a repository of plugins or a product line.
     """
+    from hub.harness.product_line import read_line
     from hub.harness.scan import scan
 
-    batch = scan(folder, harness)
+    batch, line = scan(folder, harness), read_line(folder)
     for problem in batch.problems:
         output.note(f"Cannot import {problem}")
     if dry_run:
-        session.show(batch.plan(), _show_plan)
+        session.show(batch.plan() | {"productLine": line and line["manifest"]}, _show_plan)
         return
-    if not batch.items:
+    if not (batch.items or line):
         raise HubError(Code.INVALID_PAYLOAD, f"{folder} holds nothing that can be imported.")
     if batch.problems and not (skip_invalid or inputs.agrees("Go on without these?")):
         message = "Nothing was sent. Mend what is named above, or pass --skip-invalid to go on without it."
         raise HubError(Code.INVALID_PAYLOAD, message)
-    reply = Registry(session.client).import_files(batch.harness, batch.request()["files"])
+    registry, upload = Registry(session.client), batch.request()
+    reply = registry.install_line(**line, **upload) if line else registry.import_files(**upload)
     # Only this side knows what stayed on this machine.
     reply["warnings"] = list(dict.fromkeys([*batch.notices, *reply["warnings"]]))
     session.show(reply, _show_result)
@@ -45,6 +47,8 @@ def import_folder(
 
 def _show_plan(plan: JsonObject) -> None:
     columns = {"kind": "kind", "from": "sourceHarness", "files": "files", "bytes": "bytes", "name": "name"}
+    if plan["productLine"]:
+        output.details(plan["productLine"])
     output.table(plan["items"], columns)
     for warning in plan["warnings"]:
         output.note(warning)
@@ -55,6 +59,8 @@ def _show_result(reply: JsonObject) -> None:
         output.note(warning)
     if reply["drafts"]:
         output.say(f"Kept as drafts, which do not run: {', '.join(d['name'] for d in reply['drafts'])}.")
+    if reply.get("restored"):
+        output.say("The product line is back, as it was approved.")
     if approval_id := reply["approvalId"]:
         what = reply["assets"][0]["name"] if len(reply["assets"]) == 1 else f"{len(reply['assets'])} assets"
         if reply["deduplicated"]:

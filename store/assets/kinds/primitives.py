@@ -14,6 +14,6 @@ def _refuse(_tx: Transaction, asset: Asset, _revision: Revision) -> None:
 
 
 KINDS = [
-    *(Kind(name) for name in primitives.APPROVABLE),
+    *(Kind(name, explain=primitives.review) for name in primitives.APPROVABLE),
     *(Kind(name, check=_refuse) for name in primitives.DRAFTS),
 ]

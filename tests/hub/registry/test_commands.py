@@ -104,3 +104,19 @@ async def test_a_name_in_two_scopes_must_be_told_apart(hub, cli):
     await cli("install", "a", "--target", "pi", "--scope", "other")
     assert installed(cli) == skill("a", "Other")
     assert "left as it is" in (await cli("install", "--scope", "main")).stderr
+
+
+async def test_search_history_diffs_and_deliveries(hub, cli):
+    await publish(hub, {"a/SKILL.md": skill("a", "Old line", "Reads PDF files"), "CLAUDE.md": "Rule\n"})
+    await publish(hub, {"a/SKILL.md": skill("a", "New line", "Reads PDF files")})
+    assert [row.split()[0] for row in (await cli("assets", "pdf")).stdout.splitlines()] == ["NAME", "a"]
+    assert (await cli("asset", "show", "a")).stdout.count("approved") == 2
+    changes = (await cli("asset", "diff", "a", "--base", "1", "--to", "2")).stdout
+    assert "-Old line" in changes
+    assert "+New line" in changes
+    await cli("install", "claude", "--target", "gemini")
+    assert (await cli("asset", "deliveries", "claude")).stdout.splitlines()[1].split()[:3] == [
+        "1",
+        "admin",
+        "gemini",
+    ]

@@ -64,6 +64,7 @@ async def test_a_new_role_replaces_the_hubs_rules_and_keeps_ones_own(hub, cli):
     )
     await cli("connect")
     assert claude_rules(cli)["deny"] == ["Bash(rm *)", "mcp__hub__up_look", "mcp__hub__up_audit"]
+    assert "mcp__hub__hub_task_status" in claude_rules(cli)["allow"]
     await hub.person("mia", "administrator")
     await cli("connect")
     assert claude_rules(cli)["deny"] == ["Bash(rm *)", "mcp__hub__up_look"]

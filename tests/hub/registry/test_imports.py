@@ -30,6 +30,7 @@ async def test_one_import_is_one_change_set_that_a_second_person_approves(hub):
     }
     assert request["title"].endswith("from claude-code 2.1")
     assert "https://wiki.example.com/rules" in str(proposal["warnings"])
+    assert "https://wiki.example.com/rules" in str([item.get("explanation") for item in request["items"]])
     await hub.admin.decide(proposal)
     assert {asset["state"] for asset in await hub.admin.get("/v1/harness/assets")} == {"running"}
 
