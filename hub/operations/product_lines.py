@@ -9,7 +9,7 @@ from actors import bodies
 from hub.operations import imports
 from hub.operations.context import Context
 from hub.operations.imports import Upload
-from hub.operations.providers import _provides, usable_profile
+from hub.operations.providers import provided_by, usable_profile
 from store.assets.records import Item
 from store.credentials import proposals
 from store.credentials.proposals import Draft
@@ -82,7 +82,7 @@ async def _provider(context: Context, draft: Draft) -> Item:
     hub, name = context.hub, draft.name
     try:
         credential_id = proposals.credential_id(hub.db, context.caller, hub.vault, draft, None, hub.clock())
-        provides = await _provides(context, draft, credential_id, None)
+        provides = await provided_by(context, draft, credential_id, None)
     except HubError as error:
         needs_secret = error.code is Code.SOURCE_LOGIN_EXPIRED
         advice = f" A line carries none, so first run `hub provider add {name}`." * needs_secret
