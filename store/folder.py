@@ -29,6 +29,10 @@ class DataFolder:
         return self.path / "profiles"
 
     @property
+    def runners(self) -> Path:
+        return self.path / "runners"
+
+    @property
     def vault_key(self) -> Path:
         return self.path / "vault.key"
 

@@ -16,6 +16,7 @@ class Lane(NamedTuple):
     principal_id: str
     exclusive: bool
     workers: tuple[str, ...]  # none: the embedded one
+    runs: bool = False  # then the provider is a skill, and the slots are not those of calls
 
 
 @frozen

@@ -10,6 +10,8 @@ from store.identity import scopes
 from store.identity.roles import ROLE_ACTIONS, TOKEN_ACTIONS, Action, Role, TokenKind
 from store.identity.scopes import EVERYONE, Scope
 from store.jsontext import sha256
+from store.runs import records as runs
+from store.runs.records import Run
 
 AUTHORITY_TABLES = ("tokens", "principals", "grants")
 
@@ -30,6 +32,7 @@ class Caller:
     token_kind: TokenKind
     expires_at: int | None
     grants: Mapping[str, Grant]  # by scope id
+    run: Run | None = None  # the one that a run token is bound to
 
     def may(self, action: Action, scope_id: str) -> bool:
         grant = self.grants.get(scope_id)
@@ -125,4 +128,5 @@ def _load(db: Reader, token_id: str) -> Caller:
         for scope_id, role in db.rows("SELECT scope_id, role FROM grants WHERE principal_id = ?", row["id"])
         if row["scope_id"] in (None, scope_id)
     }
-    return Caller(row["id"], row["name"], row["tenant_id"], token_id, kind, row["expires_at"], grants)
+    run = runs.of_token(db, token_id)
+    return Caller(row["id"], row["name"], row["tenant_id"], token_id, kind, row["expires_at"], grants, run)

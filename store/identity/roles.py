@@ -28,6 +28,7 @@ class TokenKind(StrEnum):
     SESSION = "session"
     AGENT = "agent"
     WORKER = "worker"
+    RUN = "run"
 
 
 _GUEST = frozenset({Action.READ, Action.CALL, Action.CONFIRM, Action.MANAGE_OWN})
@@ -41,5 +42,6 @@ ROLE_ACTIONS: Mapping[Role, frozenset[Action]] = {
 TOKEN_ACTIONS: Mapping[TokenKind, frozenset[Action]] = {
     TokenKind.SESSION: frozenset(Action),
     TokenKind.AGENT: frozenset({Action.READ, Action.CALL, Action.RUN, Action.PROPOSE}),
+    TokenKind.RUN: frozenset({Action.CALL}),
     TokenKind.WORKER: frozenset(),  # a worker acts in no scope; providers name the workers that may serve them
 }

@@ -13,6 +13,7 @@ from store.ids import HOUR
 from store.providers import catalog
 from store.providers.pinned import Tool
 from store.receipts import Attempt
+from store.runs import children
 from store.tasks import confirmations, executions, leases, records
 from store.tasks.leases import Order
 from store.tasks.records import Flow, Phase, Task
@@ -52,9 +53,14 @@ def admit(
     if not submission.keyless and (first := receipts.replay(tx, submission.attempt, tx.now)):
         return Admission(first["taskId"], deduplicated=True)
     if submission.keyless and tool.writes and (earlier_id := _unanswered_twin(tx, caller, submission)):
+        if caller.run:
+            children.require_own(tx, caller.run, earlier_id)
         receipts.keep(tx, submission.attempt, {"taskId": earlier_id})
         return Admission(earlier_id, deduplicated=True, joined=True)
-    if tool.needs_confirmation and (
+    reader_id = caller.id if submission.private or tool.provider.private else EVERYONE
+    if caller.run:
+        reader_id = children.reader_for(tx, caller.run, tool)
+    elif tool.needs_confirmation and (
         refusal := confirmations.spend(
             tx, caller, tool, submission.arguments, submission.args_digest, submission.confirmation
         )
@@ -63,8 +69,8 @@ def admit(
     leases.require_unfrozen(tx, tool.provider)
     dispatch = dispatch and first_phase(tool) is Phase.QUEUED
     if not dispatch:
-        _require_room(tx, caller, max_queued)
-    task = _create(tx, caller, submission)
+        require_room(tx, caller.id, max_queued)
+    task = _create(tx, caller, submission, reader_id)
     if dispatch:
         return Admission(task.id, order=leases.grant(tx, task, tool, submission.arguments, dispatch=True))
     set_off(tx, task, tool)
@@ -119,19 +125,19 @@ def _unanswered_twin(tx: Transaction, caller: Caller, submission: Submission) ->
     return twin_id
 
 
-def _require_room(tx: Transaction, caller: Caller, max_queued: int) -> None:
-    if (tx.value("SELECT queued FROM backlogs WHERE principal_id = ?", caller.id) or 0) >= max_queued:
+def require_room(tx: Transaction, principal_id: str, max_queued: int) -> None:
+    if (tx.value("SELECT queued FROM backlogs WHERE principal_id = ?", principal_id) or 0) >= max_queued:
         message = f"You already have {max_queued:,} tasks queued. Wait for some to finish."
         raise HubError(Code.RATE_LIMITED, message, retryAfterMs=1000)
 
 
-def _create(tx: Transaction, caller: Caller, submission: Submission) -> Task:
+def _create(tx: Transaction, caller: Caller, submission: Submission, reader_id: str) -> Task:
     tool, scope_id = submission.tool, submission.tool.provider.scope_id
     task = records.create(
         tx,
-        caller,
+        caller.id,
         scope_id,
-        caller.id if submission.private or tool.provider.private else EVERYONE,
+        reader_id,
         submission.flow,
         submission.title,
         first_phase(tool),
@@ -141,4 +147,6 @@ def _create(tx: Transaction, caller: Caller, submission: Submission) -> Task:
     )
     receipts.keep(tx, submission.attempt, {"taskId": task.id})
     audit.record(tx, caller, scope_id, "tool.call", tool.name, task.id)
+    if caller.run:
+        children.adopt(tx, caller.run, task)
     return task

@@ -12,6 +12,7 @@ from store.ids import new_id
 from store.jsontext import Json
 from store.providers import catalog, pinned
 from store.providers.pinned import Provider, Tool
+from store.runs import orders
 from store.signals import Due, Lane, Queued
 from store.tasks import executions, records
 from store.tasks.records import Flow, Phase, Task
@@ -75,7 +76,15 @@ def offer(tx: Transaction, task: Task, provider: Provider) -> None:
 def requeue(tx: Transaction, task: Task, **facts: Json) -> None:
     """Put a task that has sent nothing back in its queue."""
     records.move(tx, task, Phase.QUEUED, **facts)
-    offer(tx, task, provider_of(tx, task))
+    offer_queued(tx, task)
+
+
+def offer_queued(tx: Transaction, task: Task) -> None:
+    """Offer a task of any flow, from its rows alone."""
+    if task.flow == Flow.RUN:
+        tx.signal(Queued(task.id, orders.lane_of(tx, task)))
+    else:
+        offer(tx, task, provider_of(tx, task))
 
 
 def provider_of(db: Reader, task: Task) -> Provider:

@@ -38,7 +38,7 @@ def declared_check(db: Reader, task: Task) -> tuple[Check, Tool]:
     tools = pinned.tools(db, leases.provider_of(db, task).revision_id) if task.provider_id else {}
     write = tools.get(task.tool or "")
     if write is None or write.rule.reconcile is None:
-        message = f"No check is declared for {task.tool}. Look for yourself, and state what you found."
+        message = f"No check is declared for {task.tool or task.title}. Look for yourself, and state what you found."
         raise HubError(Code.INVALID_PAYLOAD, message)
     check = write.rule.reconcile
     return check, next(tool for tool in tools.values() if tool.definition["name"] == check.tool)
@@ -57,7 +57,7 @@ def start_check(
     task = unknown_task(tx, caller, task_id)
     check = records.create(
         tx,
-        caller,
+        task.principal_id,
         task.scope_id,
         task.reader_id,
         Flow.RECONCILE,
@@ -66,7 +66,6 @@ def start_check(
         arguments,
         tool,
         digest,
-        owner_id=task.principal_id,
     )
     audit.record(tx, caller, task.scope_id, "tool.call", tool.name, check.id)
     leases.offer(tx, check, tool.provider)

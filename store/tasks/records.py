@@ -11,6 +11,8 @@ from store.identity.callers import Caller
 from store.ids import new_id
 from store.jsontext import Json
 from store.providers.pinned import Tool
+from store.runs import endings
+from store.runs import records as runs
 from store.signals import Stopped
 
 
@@ -36,6 +38,7 @@ class Flow(StrEnum):
     EXECUTION = "governed-execution/1"
     RECONCILE = "reconcile-check/1"
     CHANGE_SET = "change-set/1"
+    RUN = "skill-run/1"
 
 
 class Task(NamedTuple):
@@ -71,7 +74,7 @@ _INSERT = f"INSERT INTO tasks ({', '.join(Task._fields)}) VALUES ({', '.join('?'
 
 def create(
     tx: Transaction,
-    caller: Caller,
+    owner: Caller | str,  # or a principal's id
     scope_id: str,
     reader_id: str,
     flow: Flow,
@@ -80,12 +83,11 @@ def create(
     given: Blob,
     tool: Tool | None = None,
     args_digest: str | None = None,
-    owner_id: str | None = None,  # if it is not the caller
 ) -> Task:
     task = Task(
         id=new_id("tsk", tx.now),
         scope_id=scope_id,
-        principal_id=owner_id or caller.id,
+        principal_id=owner if isinstance(owner, str) else owner.id,
         reader_id=reader_id,
         flow=flow.value,
         title=title,
@@ -97,7 +99,7 @@ def create(
         provider_id=tool.provider.id if tool else None,
         tool=tool.name if tool else None,
         tool_digest=tool.digest if tool else None,
-        writes=bool(tool and tool.writes),
+        writes=tool.writes if tool else flow is Flow.RUN,
         args_digest=args_digest,
         answer_owed=bool(tool and tool.writes) and flow is Flow.TOOL_CALL,
     )
@@ -137,6 +139,8 @@ def move(
     announce(tx, task, f"task.{phase}", body_sha256, **facts)
     if phase not in UNDER_WAY:
         tx.signal(Stopped(task.id))
+        if task.flow == Flow.RUN:
+            endings.announce(tx, get(tx, task.id))
 
 
 def announce(
@@ -159,6 +163,13 @@ def phase_of(db: Reader, task_id: str) -> str:
 
 def readable(db: Reader, caller: Caller, task_id: str) -> Task:
     task = get(db, task_id)
-    if not caller.reads(task.scope_id, task.reader_id):
-        raise not_found("such task")
+    require_readable(db, caller, task)
     return task
+
+
+def require_readable(db: Reader, caller: Caller, task: Task) -> None:
+    """A run reads nothing but its own calls."""
+    if caller.reads(task.scope_id, task.reader_id):
+        return
+    if caller.run is None or runs.parent_of(db, task.id) != caller.run.task_id:
+        raise not_found("such task")

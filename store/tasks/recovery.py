@@ -11,7 +11,7 @@ def recover(tx: Transaction, lease_life: int) -> None:
     for task in tx.records(
         Task, "SELECT * FROM tasks WHERE phase <> 'delivered' AND phase = 'queued' ORDER BY +id"
     ):
-        leases.offer(tx, task, leases.provider_of(tx, task))
+        leases.offer_queued(tx, task)
     restarted = HubError(Code.LEASE_EXPIRED, "The hub stopped before the upstream answered.")
     for operation in tx.records(
         Operation,

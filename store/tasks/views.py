@@ -11,6 +11,7 @@ from store.identity.callers import Caller, name_of
 from store.identity.scopes import EVERYONE
 from store.ids import rfc3339
 from store.jsontext import JsonObject, Raw
+from store.runs import records as runs
 from store.tasks import assignments, inputs, leases, reconciling
 from store.tasks.leases import Operation
 from store.tasks.records import Phase, Task
@@ -46,6 +47,7 @@ def detail(db: Reader, task: Task) -> JsonObject:
         "staleEvidenceIds": db.values("SELECT id FROM evidence WHERE task_id = ? AND stale", task.id),
         "verdicts": verdicts.of_task(db, task.id),
         "reconciliation": reconciling.view(db, task.id),
+        **runs.view(db, task.id),
     }
 
 

@@ -1,0 +1,1 @@
+"""Skills that a harness performs on a worker, with nobody at a keyboard."""

@@ -1,0 +1,91 @@
+"""What a run is besides its task, and which calls are its children."""
+
+from functools import cached_property
+
+from attrs import frozen
+
+from store import jsontext
+from store.assets import records as assets
+from store.database import Reader, Transaction
+from store.jsontext import JsonObject
+
+SKILL = "skill-package"
+
+
+@frozen
+class Run:
+    task_id: str
+    revision_id: str
+    trial: bool
+    runner: str | None
+    worker: str | None
+    _tools: bytes
+    _confirmed: bytes
+    _trigger: bytes
+    token_id: str | None
+    harness: str | None
+    harness_version: str | None
+
+    @cached_property
+    def tools(self) -> frozenset[str]:
+        return frozenset(jsontext.decode(self._tools))
+
+    @cached_property
+    def confirmed(self) -> frozenset[str]:
+        return frozenset(jsontext.decode(self._confirmed))
+
+    @cached_property
+    def trigger(self) -> JsonObject:
+        return dict(jsontext.decode(self._trigger))
+
+
+def get(db: Reader, task_id: str) -> Run:
+    [run] = db.records(Run, "SELECT * FROM runs WHERE task_id = ?", task_id)
+    return run
+
+
+def of_token(db: Reader, token_id: str) -> Run | None:
+    return db.record(Run, "SELECT * FROM runs WHERE token_id = ?", token_id)
+
+
+def of_task(db: Reader, task_id: str) -> Run | None:
+    """The run that this task is, or whose call it is."""
+    return db.record(Run, "SELECT * FROM runs WHERE task_id = ?", parent_of(db, task_id) or task_id)
+
+
+def parent_of(db: Reader, task_id: str) -> str | None:
+    run_id: str | None = db.value("SELECT run_id FROM run_calls WHERE task_id = ?", task_id)
+    return run_id
+
+
+def revoke_token(tx: Transaction, task_id: str) -> None:
+    sql = "UPDATE tokens SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL"
+    tx.run(sql, tx.now, get(tx, task_id).token_id)
+
+
+def calls(db: Reader, run_id: str) -> list[JsonObject]:
+    rows = db.rows(
+        "SELECT id AS taskId, tool, phase, evidence_id AS evidenceId "
+        "FROM run_calls CROSS JOIN tasks ON id = task_id WHERE run_id = ? ORDER BY id",
+        run_id,
+    )
+    return [dict(row) for row in rows]
+
+
+def view(db: Reader, task_id: str) -> JsonObject:
+    """What a task's detail says of it as a run, or as a run's call."""
+    run = of_task(db, task_id)
+    if run is None or run.task_id != task_id:
+        return {"run": None, "parentTaskId": run and run.task_id}
+    revision = assets.revision(db, run.revision_id)
+    described = {
+        "skill": assets.asset(db, revision.asset_id).name,
+        "revision": revision.number,
+        "sha256": revision.sha256,
+        "trial": bool(run.trial),
+        "trigger": run.trigger,
+        "tools": sorted(run.tools),
+        "loadedBy": run.harness and {"harness": run.harness, "version": run.harness_version},
+        "calls": calls(db, task_id),
+    }
+    return {"run": described, "parentTaskId": None}
