@@ -95,6 +95,7 @@ def gemini(base, project):
     allow_skills = {"toolName": "activate_skill", "decision": "allow", "priority": 9}
     files = {
         ".gemini/settings.json": json.dumps(settings),
+        "yes.toml": tomlkit.dumps({"rule": [{"toolName": "*", "decision": "allow", "priority": 999}]}),
         ".gemini/policies/skills.toml": tomlkit.dumps({"rule": [allow_skills]}),
     }
     return Setup(
@@ -102,7 +103,7 @@ def gemini(base, project):
         ["-m", "gemini-2.5-flash", "-o", "stream-json", "-p"],
         env,
         files,
-        ("--yolo",),
+        ("--policy", project.parent / "home/yes.toml"),
     )
 
 

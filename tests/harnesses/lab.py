@@ -83,6 +83,9 @@ class Lab:
                 return
             try:
                 step()
+            except BaseException:
+                write(self.root, {"script.json": "[]"})  # or the harness would wait at the next pause
+                raise
             finally:
                 paused.unlink()
 

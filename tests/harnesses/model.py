@@ -103,9 +103,12 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.folder, self.lock, self.ids = folder, threading.Lock(), itertools.count(1)
 
-    def pause(self, turns):
+    def pause_if_told(self, script):
         """Hold the harness until the test has done its part and taken the file away."""
-        del turns[0]
+        turns = json.loads(script.read_text())
+        if turns[:1] != [PAUSE]:
+            return
+        script.write_text(json.dumps(turns[1:]))
         (paused := self.folder / "paused").touch()
         while paused.exists():
             time.sleep(0.005)
@@ -115,11 +118,11 @@ class Model(ThreadingHTTPServer):
         with self.lock:
             with (self.folder / "requests.jsonl").open("a") as log:
                 print(json.dumps(request), file=log)
+            if tools:
+                self.pause_if_told(script)
             turns = json.loads(script.read_text())
             if not (turns and tools):
                 return None
-            if turns[0] == PAUSE:
-                self.pause(turns)
             script.write_text(json.dumps(turns[1:]))
             return address(turns[0], tools) | {"id": f"call_{next(self.ids)}"}
 
