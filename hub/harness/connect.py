@@ -133,7 +133,7 @@ def _add_rules(config: JsonObject, rule: Rule, tools: Sequence[str]) -> list[str
 
 def _at(config: JsonObject, path: Sequence[str], shape: type) -> Json:
     """The table or list at `path`, which is made if it is missing."""
-    value = config
+    value: Json = config
     for depth, key in enumerate(path, 1):
         expected = shape if depth == len(path) else dict
         value = value.setdefault(key, expected())

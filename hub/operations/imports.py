@@ -15,7 +15,7 @@ from store.identity.roles import Action
 from store.identity.scopes import Scope
 from store.jsontext import Json, JsonObject
 from store.receipts import Attempt
-from store.registry import imports
+from store.registry import imports, staging
 from store.registry.imports import Import
 from store.shapes import Key, Line, Name
 
@@ -38,7 +38,12 @@ async def import_files(context: Context, request: Upload) -> JsonObject:
         digest = jsontext.digest([item.sha256 for item in batch.items])
         attempt = Attempt(context.caller.id, scope.name.lower(), "imports.import_files", key, digest)
         context = evolve(context, attempt=attempt)
-    return await context.write(imports.record, scope, batch)
+    try:
+        for some in staging.slices(batch.items):
+            await context.hub.writer.submit(staging.stage, some)
+        return await context.write(imports.record, scope, batch)
+    finally:
+        await context.hub.writer.submit(staging.clear)
 
 
 def prepare(context: Context, scope: Scope, request: Upload) -> Import:

@@ -18,3 +18,5 @@ CREATE TABLE deliveries (
 CREATE TABLE hidden_members (
     asset_id TEXT PRIMARY KEY REFERENCES assets
 ) STRICT, WITHOUT ROWID;
+
+CREATE INDEX staged_blobs ON blobs (size) WHERE holders = 0;

@@ -15,6 +15,10 @@ def team(tmp_path_factory):
         yield team
 
 
+def called_since(upstream, count):
+    return [one["name"] for one in upstream.requests[count:] if one["method"] == "tools/call"]
+
+
 @pytest.mark.parametrize("harness", SETUPS)
 def test_a_connected_harness_is_governed_by_the_hub(team, tmp_path, harness):
     upstream, admin = team.upstream, team.admin
@@ -40,7 +44,7 @@ def test_a_connected_harness_is_governed_by_the_hub(team, tmp_path, harness):
     assert "UPSTREAM_TIMEOUT" in run.seen
     assert f"wrote {harness} wrote" in run.seen
     assert upstream.effects[effects_before:] == [f"{harness} destroyed", f"{harness} wrote"]
-    called = [one["name"] for one in upstream.requests[asked_before:] if one["method"] == "tools/call"]
+    called = called_since(upstream, asked_before)
     assert called == ["echo", "destroy", "slow_write"]
     assert "mirror" in json.dumps(run.requests[-1]), "the model did try the denied tool"
     tasks = {task["tool"]: task for task in admin.hub("tasks") if task["taskId"] not in earlier}
@@ -48,3 +52,17 @@ def test_a_connected_harness_is_governed_by_the_hub(team, tmp_path, harness):
         f"up.{name}": "delivered" for name in called
     }
     assert admin.hub("evidence", tasks["up.echo"]["evidenceId"])["taskId"] == tasks["up.echo"]["taskId"]
+
+
+@pytest.mark.parametrize("harness", ["claude-code", "codex", "opencode", "gemini"])
+def test_with_nobody_to_ask_a_read_runs_and_a_tool_that_needs_confirmation_is_not_sent(
+    team, tmp_path, harness
+):
+    script = [call("up.echo", text=f"{harness} unasked"), call("up.destroy", value="unasked")]
+    with open_lab(harness, tmp_path, team.admin.network) as lab:
+        team.member.hub("connect", harness, "--user", home=lab.home)
+        asked_before = len(team.upstream.requests)
+        lab.ask("Go.", script=script, env={"HUB_AGENT_TOKEN": team.agent_token})
+        assert json.loads((lab.root / "script.json").read_text()) == [], "the model made both calls"
+    assert called_since(team.upstream, asked_before) == ["echo"]
+    assert team.admin.hub("confirm") == []

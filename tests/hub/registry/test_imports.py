@@ -67,6 +67,19 @@ async def test_one_bad_file_refuses_the_whole_import(hub, entry, code):
     assert await hub.admin.get("/v1/assets") == []
 
 
+async def test_a_large_import_that_is_refused_at_its_commit_leaves_no_bytes(hub):
+    key, count = new_key(), "SELECT count(*) FROM blobs"
+    large = {f"s{n}/SKILL.md": skill(f"s{n}", "x" * 60_000) for n in range(20)}
+    await send(hub.admin, PROJECT, idempotencyKey=key)
+    before = hub.services.db.value(count)
+    with refused("IDEMPOTENCY_MISMATCH"):
+        await send(hub.admin, large, idempotencyKey=key)
+    assert hub.services.db.value(count) == before
+    ids = await publish(hub, large)
+    exported = await hub.admin.get(f"/v1/assets/{ids['s0']}/harness-export", target="claude-code")
+    assert exported["files"][0]["base64"] == entries(large)[0]["base64"]
+
+
 async def test_an_import_needs_the_right_to_propose_in_its_scope(hub):
     await hub.scope("other")
     with refused("FORBIDDEN_ACTION"):
