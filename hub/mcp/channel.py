@@ -1,6 +1,7 @@
 """One HTTP exchange, straight on ASGI: this is the hot path, and it needs nothing that Quart adds."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from functools import lru_cache
 from typing import Protocol, Self, TypeVar
 
 import outcome
@@ -47,6 +48,7 @@ class Channel:
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.method: str = scope["method"]
         self._headers: dict[bytes, bytes] = dict(scope["headers"])
+        self.takes_json, self.can_stream = _accepted(self._headers.get(b"accept", b"*/*"))
         self._receive = receive
         self._send = send
         self._more_body = True
@@ -55,18 +57,6 @@ class Channel:
 
     def header(self, name: bytes) -> str:
         return self._headers.get(name, b"").decode("latin-1")
-
-    @property
-    def takes_json(self) -> bool:
-        return self._accepts(b"application/json", b"application/*")
-
-    @property
-    def can_stream(self) -> bool:
-        return self._accepts(b"text/event-stream", b"text/*")
-
-    def _accepts(self, media_type: bytes, family: bytes) -> bool:
-        accepted = self._headers.get(b"accept", b"*/*").lower()
-        return media_type in accepted or family in accepted or b"*/*" in accepted
 
     def __aiter__(self) -> Self:
         return self
@@ -133,3 +123,13 @@ class Channel:
                 await self._send({"type": "http.response.body", "body": chunk, "more_body": True})
         if patience.cancelled_caught:
             raise CallerLeft
+
+
+@lru_cache(maxsize=64)
+def _accepted(header: bytes) -> tuple[bool, bool]:
+    """Whether JSON will do, and whether an event stream will."""
+    ranges = {each.partition(b";")[0].strip() for each in header.lower().split(b",")}
+    return (
+        not ranges.isdisjoint({b"application/json", b"application/*", b"*/*"}),
+        not ranges.isdisjoint({b"text/event-stream", b"text/*", b"*/*"}),
+    )

@@ -8,7 +8,7 @@ from hub.mcp import batches, clients, headers, jsonrpc, methods, subscriptions
 from hub.mcp.channel import CallerLeft, Channel, Outlet
 from hub.mcp.clients import ClientKey
 from hub.mcp.exchange import Door, Exchange
-from hub.mcp.jsonrpc import Request, RequestId, Response, RpcError
+from hub.mcp.jsonrpc import RequestId, Response, RpcError
 from hub.operations.context import Context
 from hub.services import Hub
 from hub.web import Receive, Scope, Send
@@ -67,15 +67,15 @@ class Endpoint:
         """Finish the outlet, whatever the message is."""
         door, key = self._door, clients.key_of(context.caller.token_id, outlet)
         try:
-            match jsonrpc.parse(raw):
-                case Request(id=int(request_id) | str(request_id)) as request:
-                    client = door.clients.identify(key, outlet, request)
-                    await self._answer(Exchange(door, outlet, context, request, client), (key, request_id))
-                    return
-                case Request(method="notifications/cancelled") as notice:
-                    door.stop_waiting(key, notice.params.get("requestId"))
-                case Response() as response:
-                    door.hear(context.caller.token_id, response)
+            message = jsonrpc.parse(raw)
+            if isinstance(message, Response):
+                door.hear(context.caller.token_id, message)
+            elif message.id is not None:
+                client = door.clients.identify(key, outlet, message)
+                await self._answer(Exchange(door, outlet, context, message, client), (key, message.id))
+                return
+            elif message.method == "notifications/cancelled":
+                door.stop_waiting(key, message.params.get("requestId"))
             await outlet.finish(None)
         except Exception as failure:
             error = failure if isinstance(failure, RpcError) else RpcError.of(web.as_refusal(failure))

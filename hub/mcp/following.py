@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 
 import trio
@@ -16,6 +17,7 @@ from store.jsontext import Json, JsonObject
 from store.tasks.records import ENDED, Phase, Task
 
 _HANDLE_AFTER_MS = 1000  # a client that takes task handles gets one for whatever is not quick
+_NOTHING_TO_RECORD = nullcontext()
 _PROGRESS_BACKLOG = 64
 _PROGRESS_MEMBERS = {"progress": int | float, "total": int | float, "message": str}
 
@@ -47,7 +49,7 @@ async def follow(
         start = partial(calls.start, context, name, arguments, key_of(exchange))
         call = exchange.call = await elicitation.confirming(exchange, state, start)
     takes_handle = exchange.client.tasks and exchange.request.method == "tools/call"
-    async with calls.attending(context, call):
+    async with calls.attending(context, call) if call.writes else _NOTHING_TO_RECORD:
         task = await _wait(exchange, call, _HANDLE_AFTER_MS if takes_handle else None)
         if task.phase in ENDED or not takes_handle:
             while task.phase == Phase.WAITING_INPUT:

@@ -20,6 +20,8 @@ UNSUPPORTED_VERSION = -32022
 
 RequestId: TypeAlias = str | int
 
+_OBJECT_OR_NULL = (dict, type(None))
+
 
 class RpcError(Exception):
     def __init__(self, code: int, message: str, status: int = 200, **data: Json) -> None:
@@ -54,7 +56,7 @@ class Request:
     def members(self, name: str) -> JsonObject:
         """An object that may be left out."""
         value = self.params.get(name)
-        if not isinstance(value, dict | None):
+        if not isinstance(value, _OBJECT_OR_NULL):
             raise RpcError(INVALID_PARAMS, f"{self.method} takes `{name}` as an object.")
         return value or {}
 
@@ -70,9 +72,9 @@ class Response:
 def parse(message: Json) -> Request | Response:
     if isinstance(message, dict) and message.get("jsonrpc") == "2.0":
         method, params = message.get("method"), message.get("params")
-        if isinstance(method, str) and is_id(message.get("id", 0)) and isinstance(params, dict | None):
+        if isinstance(method, str) and is_id(message.get("id", 0)) and isinstance(params, _OBJECT_OR_NULL):
             meta = params.get("_meta") if params else None
-            if isinstance(meta, dict | None):
+            if isinstance(meta, _OBJECT_OR_NULL):
                 return Request(message.get("id"), method, params or {}, meta or {})
         elif "method" not in message and isinstance(message.get("error"), dict):
             return Response(id_of(message), None)
