@@ -6,6 +6,7 @@ import structlog
 import trio
 from attrs import frozen
 
+from actors import traces
 from actors.executor import Target
 from actors.upstream import messages
 from actors.upstream.discovery import patience
@@ -70,6 +71,7 @@ class Provider:
 
     async def run(self, idle_seconds: float, on_started: Callable[[], None]) -> None:
         """`on_started` is called after the handshake, whether or not it succeeded, before anyone goes on."""
+        traces.current.set(None)
         try:
             with self._ending:
                 if not await self._live(idle_seconds, on_started, probe=True):

@@ -1,5 +1,6 @@
 """The only actor that writes. Commands that arrive together share one transaction and one fsync."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -32,6 +33,7 @@ class Committed:
     """Published after every commit, behind that commit's own signals."""
 
     tables: set[str]
+    seconds: float
 
 
 @frozen
@@ -48,7 +50,7 @@ class Writer:
         self._outbound, self._inbound = trio.open_memory_channel[_Command](_CAPACITY)
         self._listeners: defaultdict[type, list[Callable[[Any], None]]] = defaultdict(list)
         self._commit_thread = trio.CapacityLimiter(1)  # never behind the threads that hash passwords
-        self._disk_is_quick = False
+        self._commit_seconds = math.inf  # of the latest
 
     def listen(self, signal: type[T], listener: Callable[[T], None]) -> None:
         """`listener` runs after the commit that gave the signal. It must not block."""
@@ -100,7 +102,7 @@ class Writer:
             replies = [outcome.Error(Aborted(aborted.cause)) for _ in batch]
         else:
             self._reader.forget(tx.written)
-            self._publish([*tx.signals, Committed(tx.written)])
+            self._publish([*tx.signals, Committed(tx.written, self._commit_seconds)])
         for command, reply in zip(batch, replies, strict=True):
             trio.lowlevel.reschedule(command.sender, reply)
 
@@ -109,7 +111,11 @@ class Writer:
 
         But one small command on an idle hub with a quick disk would wait longer for the thread than for the disk.
         """
-        if lone and self._disk_is_quick and not trio.lowlevel.current_statistics().tasks_runnable:
+        if (
+            lone
+            and self._commit_seconds < _BRIEF_SECONDS
+            and not trio.lowlevel.current_statistics().tasks_runnable
+        ):
             self._timed_commit()
         else:
             with trio.CancelScope(shield=True):
@@ -118,7 +124,7 @@ class Writer:
     def _timed_commit(self) -> None:
         began = time.perf_counter()
         self._tx.commit()
-        self._disk_is_quick = time.perf_counter() - began < _BRIEF_SECONDS
+        self._commit_seconds = time.perf_counter() - began
 
     def _attempt(self, command: _Command) -> outcome.Outcome[Any]:
         try:

@@ -4,12 +4,15 @@ import sys
 
 import structlog
 
+from actors import traces
+from store.outbox import Appended
+
 
 def configure() -> None:
     readable = structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"])
     structlog.configure(
         processors=[
-            structlog.contextvars.merge_contextvars,
+            traces.add_ids,
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso"),
             structlog.processors.format_exc_info,  # never with local variables, which may hold secrets
@@ -17,3 +20,8 @@ def configure() -> None:
         ],
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
     )
+
+
+def note_trouble(event: Appended) -> None:
+    if event.type in ("task.failed", "task.unknown"):
+        structlog.get_logger().warning(event.type, task=event.task_id)

@@ -12,13 +12,11 @@ import structlog
 import trio
 
 from hub import host_door, listening
-from hub.api.app import create_app
 from hub.connections import Connections
-from hub.mcp.endpoint import Endpoint
+from hub.front import Front
 from hub.operations.host import Host
 from hub.services import Hub
 from hub.settings import Settings
-from hub.web import Receive, Scope, Send
 from hub.wiring import open_hub
 from store.errors import Code, HubError
 from store.folder import DataFolder
@@ -64,13 +62,7 @@ async def serve(
     task_status: trio.TaskStatus[Any] = trio.TASK_STATUS_IGNORED,
 ) -> None:
     """Answer requests until `hub.stopping` is set and the last of them has ended."""
-    api, mcp = create_app(hub), Endpoint(hub)
-
-    async def doors(scope: Scope, receive: Receive, send: Send) -> None:
-        door: Any = mcp if scope["type"] == "http" and scope["path"] in ("/mcp", "/mcp/") else api
-        await door(scope, receive, send)
-
-    await Connections(doors, hub.settings, tls).serve(listener, hub.stopping, task_status)
+    await Connections(Front(hub), hub.settings, tls).serve(listener, hub.stopping, task_status)
 
 
 async def _found_if_new(hub: Hub, chosen: str | None) -> str | None:

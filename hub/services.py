@@ -17,6 +17,7 @@ from actors.remote_queue import RemoteQueue
 from actors.scope_queue import ScopeQueues
 from actors.waits import Waits
 from actors.writer import Clock, Writer
+from hub.metrics import Metrics
 from hub.settings import Settings
 from store.database import Reader
 from store.profiles import Profiles
@@ -45,4 +46,5 @@ class Hub:
     progress: Progress
     stops: Waits  # by task id: it has ended, or waits for a person
     feeds: Feeds
+    metrics: Metrics
     stopping: trio.Event

@@ -27,6 +27,7 @@ class Settings:
     tls_certificate: str | None = None
     tls_key: str | None = None
     require_idempotency_key: bool = False
+    log_requests: bool = False
 
     max_body_bytes: Count = 64 * KIB
     max_arguments_bytes: Count = 16 * MIB

@@ -25,6 +25,8 @@ from actors.task import LiveTasks
 from actors.waits import Waits
 from actors.worker import Worker
 from actors.writer import Clock, Writer, wall_clock
+from hub import logs
+from hub.metrics import Metrics
 from hub.services import Hub
 from hub.settings import Settings
 from store import blobs, receipts
@@ -32,9 +34,11 @@ from store.assets import changes
 from store.database import Reader, Transaction
 from store.folder import DataFolder
 from store.migrations import migrate
+from store.outbox import Appended
 from store.profiles import Profiles
 from store.signals import ProviderRetired, Queued, Stopped
 from store.tasks import confirmations, inputs, recovery, workers
+from store.upkeep import expiry, restoring
 from store.vault import Vault
 
 CHORES = [
@@ -44,6 +48,7 @@ CHORES = [
     receipts.PRUNING,
     workers.LEASE_EXPIRY,
     blobs.SWEEPING,
+    expiry.BODY_EXPIRY,
 ]
 
 
@@ -85,6 +90,7 @@ async def open_hub(
         feeds, stopping = Feeds(writer, db, settings.max_streams), trio.Event()
 
         _route_queued_tasks(writer, queues, remote_queue)
+        writer.listen(Appended, logs.note_trouble)
         writer.listen(Stopped, lambda stopped: stops.wake(stopped.task_id))
         writer.listen(ProviderRetired, lambda retired: providers.retire(retired.provider_id))
 
@@ -95,6 +101,7 @@ async def open_hub(
         await nursery.start(guard.run)
         await nursery.start(worker.run)
         await nursery.start(queues.run)
+        await writer.submit(restoring.settle_if_restored)
         await writer.submit(recovery.recover, settings.lease_life)
         nursery.start_soon(Indexer(writer, db).run)
         nursery.start_soon(feeds.run, stopping)
@@ -121,6 +128,7 @@ async def open_hub(
             progress=progress,
             stops=stops,
             feeds=feeds,
+            metrics=Metrics(writer, db),
             stopping=stopping,
         )
         nursery.cancel_scope.cancel()

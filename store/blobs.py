@@ -26,7 +26,9 @@ SWEEP_AFTER = HOUR  # far longer than a file waits between `prepare` and `hold`
 class Blob:
     sha256: str
     size: int
-    inline: bytes | None = field(repr=False)  # None: the bytes are in a file
+    inline: bytes | None = field(
+        repr=False
+    )  # None: the bytes are in a file. Empty, with a size: they expired.
 
 
 def prepare(folder: DataFolder, data: bytes) -> Blob:
@@ -104,6 +106,13 @@ def release(tx: Transaction, digest: str) -> None:
     tx.run("DELETE FROM blobs WHERE sha256 = ? AND holders = 0", digest)
 
 
+def expire(tx: Transaction, digest: str) -> None:
+    """`release` for a record that stays. It goes on naming the SHA and the size, but cannot be read."""
+    size = find(tx, digest).size
+    release(tx, digest)
+    tx.run("INSERT OR IGNORE INTO blobs (sha256, size, holders, inline) VALUES (?, ?, 0, x'')", digest, size)
+
+
 def mend(tx: Transaction, blob: Blob) -> None:
     """Bytes that came again replace a damaged copy. `prepare` has already done so for a file."""
     tx.run("UPDATE blobs SET inline = ?1 WHERE sha256 = ?2 AND inline IS NOT ?1", blob.inline, blob.sha256)
@@ -118,6 +127,11 @@ def find(db: Reader, digest: str) -> Blob:
 
 def read(folder: DataFolder, blob: Blob) -> bytes:
     """The bytes, checked against their SHA. Beyond INLINE_BYTES this blocks on the disk."""
+    if blob.inline == b"" and blob.size:
+        message = (
+            "These bytes were removed by their scope's policy. Their SHA-256 and size are still on record."
+        )
+        raise HubError(Code.BODY_EXPIRED, message, sha256=blob.sha256)
     try:
         data = path_of(folder, blob.sha256).read_bytes() if blob.inline is None else blob.inline
     except OSError:
@@ -200,7 +214,9 @@ def _sweep(tx: Transaction) -> None:
     )
     if not name:
         return
-    held = set(tx.values("SELECT sha256 FROM blobs WHERE sha256 BETWEEN ?1 AND ?1 || 'g'", name))
+    held = set(
+        tx.values("SELECT sha256 FROM blobs WHERE sha256 BETWEEN ?1 AND ?1 || 'g' AND inline IS NULL", name)
+    )
     for path in (tx.folder.blobs / name).iterdir():
         with suppress(OSError):  # such as a partial file that has just been given its name
             if path.name not in held and path.lstat().st_mtime * 1000 < tx.now - SWEEP_AFTER:

@@ -15,6 +15,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Row: TypeAlias = sqlite3.Row
 
+_WAL_BYTES_KEPT = 16 * 1024 * 1024  # a log that grew during a backup shrinks to this
 _MAX_CACHED_ANSWERS = 10_000  # of one query
 
 
@@ -109,7 +110,13 @@ class Transaction(Reader):
 
     def __init__(self, folder: DataFolder) -> None:
         super().__init__(folder)
-        for pragma in ("query_only = OFF", "synchronous = FULL", "foreign_keys = ON", "temp_store = MEMORY"):
+        for pragma in (
+            "query_only = OFF",
+            "synchronous = FULL",
+            "foreign_keys = ON",
+            "temp_store = MEMORY",
+            f"journal_size_limit = {_WAL_BYTES_KEPT}",
+        ):
             self._connection.execute(f"PRAGMA {pragma}")
         self.now = 0
         self.signals: list[object] = []

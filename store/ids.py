@@ -13,7 +13,11 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 def new_id(prefix: str, now: int) -> str:
     """An unguessable id that sorts by time, so that lists need no other order and indexes grow at one end."""
-    return f"{prefix}_{now:011x}{secrets.token_hex(7)}"
+    return first_id_at(prefix, now) + secrets.token_hex(7)
+
+
+def first_id_at(prefix: str, instant: int) -> str:
+    return f"{prefix}_{max(instant, 0):011x}"
 
 
 def rfc3339(instant: int | None) -> str | None:

@@ -28,13 +28,9 @@ STEPS: Sequence[Step] = (_create_schema,)
 
 def migrate(folder: DataFolder, steps: Sequence[Step] = STEPS) -> None:
     """Bring the database to the latest format, a transaction a step. Anything else is refused untouched."""
-    version = _format_of(folder)
-    if version > len(steps):
-        raise HubError(
-            Code.UNSUPPORTED_VERSION,
-            f"{folder.database} has format {version}, and this hub reads up to {len(steps)}. Upgrade the hub.",
-        )
+    version = _format_of(folder, steps)
     with closing(Database(folder.database, execute_plugins=False)) as db:
+        db.execute("PRAGMA auto_vacuum = INCREMENTAL")  # so that expired bodies give their space back
         db.enable_wal()
         for number, step in enumerate(steps[version:], start=version + 1):
             with db.atomic():
@@ -42,11 +38,26 @@ def migrate(folder: DataFolder, steps: Sequence[Step] = STEPS) -> None:
                 db.execute(f"PRAGMA user_version = {number}")
 
 
-def _format_of(folder: DataFolder) -> int:
+def open_read_only(folder: DataFolder) -> sqlite3.Connection:
+    """For a tool beside a hub that may be serving. It neither writes nor checkpoints."""
+    if (version := _format_of(folder, STEPS)) == 0:
+        raise HubError(
+            Code.TARGET_NOT_FOUND, f"There is no hub in {folder.path}. Name its folder with --data."
+        )
+    if version < len(STEPS):
+        raise HubError(Code.UNSUPPORTED_VERSION, f"{folder.path} has an older format. Serve it once first.")
+    return _connect_read_only(folder)
+
+
+def _connect_read_only(folder: DataFolder) -> sqlite3.Connection:
+    return sqlite3.connect(f"{folder.database.absolute().as_uri()}?mode=ro", uri=True, isolation_level=None)
+
+
+def _format_of(folder: DataFolder, steps: Sequence[Step]) -> int:
     if not folder.database.exists():
         return 0
     try:
-        with closing(sqlite3.connect(f"{folder.database.absolute().as_uri()}?mode=ro", uri=True)) as db:
+        with closing(_connect_read_only(folder)) as db:
             application, version, tables = db.execute(
                 "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
             ).fetchone()
@@ -54,4 +65,9 @@ def _format_of(folder: DataFolder) -> int:
         raise HubError(Code.STORE_UNAVAILABLE, f"{folder.database} cannot be read: {error}.") from None
     if tables and application != _APPLICATION_ID:
         raise HubError(Code.UNSUPPORTED_VERSION, f"{folder.database} belongs to another program.")
+    if version > len(steps):
+        raise HubError(
+            Code.UNSUPPORTED_VERSION,
+            f"{folder.database} has format {version}, and this hub reads up to {len(steps)}. Upgrade the hub.",
+        )
     return int(version)

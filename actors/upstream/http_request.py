@@ -34,9 +34,10 @@ class HttpRequest(Request):
         self._events: Events | None = None
 
     def transmit(self, params: JsonObject, body: bytes) -> None:
-        routing = b""
+        parent = params.get("_meta", {}).get("traceparent")
+        routing = headers.line("traceparent", parent) if parent else b""
         if self.session.version == MODERN:
-            routing = headers.routing(self.method, params, self.session.mirrors)
+            routing += headers.routing(self.method, params, self.session.mirrors)
         self.start(b"POST", routing, body)
 
     def start(self, verb: bytes, lines: bytes = b"", body: bytes = b"") -> None:

@@ -46,6 +46,6 @@ def upload(
     recipe: Recipe,
 ) -> JsonObject:
     scope = caller.scope(scope_name, Action.RUN)
-    sources = records.resolve_all(tx, caller, scope, source_ids)
+    sources = records.cite(tx, caller, scope, source_ids)
     artifact, new = keep(tx, records.custody_of(caller, scope, private), content, sources, recipe)
     return listing.view(tx, artifact) | {"deduplicated": not new}

@@ -34,7 +34,7 @@ def propose(tx: Transaction, caller: Caller, claim: NewClaim) -> JsonObject:
     scope = caller.scope(claim.scope, Action.PROPOSE)
     if not claim.statement.strip():
         raise HubError(Code.INVALID_PAYLOAD, "The statement is blank.")
-    cited = records.resolve_all(tx, caller, scope, claim.cites)
+    cited = records.cite(tx, caller, scope, claim.cites)
     for material in cited:
         if material.reader_id != EVERYONE:
             _share(tx, caller, material, agreed=claim.share)

@@ -170,16 +170,17 @@ def resolve(db: Reader, caller: Caller, material_id: str, sha256: str | None = N
     return next(each for each in readable if each.sha256 == newest.sha256)  # the scope's before a private one
 
 
-def resolve_all(db: Reader, caller: Caller, scope: Scope, ids: Sequence[str]) -> list[Material]:
-    """The materials that a new one in `scope` refers to, each once, in the order of their ids."""
+def cite(tx: Transaction, caller: Caller, scope: Scope, ids: Sequence[str]) -> list[Material]:
+    """The materials that a new one in `scope` refers to, each once, in the order of their ids. They never expire."""
     found = []
     for material_id in sorted(set(ids)):
         try:
-            found.append(resolve(db, caller, material_id))
+            found.append(resolve(tx, caller, material_id))
         except HubError:
             raise not_found(f"material {material_id[:80]!r}") from None
         if found[-1].scope_id != scope.id:
             raise HubError(Code.INVALID_PAYLOAD, f"{material_id} belongs to another scope than {scope.name}.")
+        blobs.hold(tx, found[-1].blob(tx))
     return found
 
 

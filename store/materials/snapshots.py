@@ -22,7 +22,7 @@ class NewSnapshot:
 
 def take(tx: Transaction, caller: Caller, snapshot: NewSnapshot) -> JsonObject:
     scope = caller.scope(snapshot.scope, Action.RUN)
-    items = records.resolve_all(tx, caller, scope, snapshot.items)
+    items = records.cite(tx, caller, scope, snapshot.items)
     custody = records.custody_of(caller, scope, snapshot.private).narrowed_by(items)
     blob = blobs.prepare(tx.folder, jsontext.canonical([item.reference for item in items]))
     snapshot_id = records.derived_id("snp", scope.id, snapshot.name, blob.sha256)

@@ -1,0 +1,1 @@
+"""Keeping a data folder for years: backups, restoring, verifying, and freeing space."""

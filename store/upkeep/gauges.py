@@ -1,0 +1,23 @@
+"""Figures about the store that are quick to read, however large it is."""
+
+import shutil
+
+from store.database import Reader
+
+
+def read(db: Reader) -> list[tuple[str, str, int]]:
+    """The name, meaning and value of each."""
+    in_phase = "SELECT count(*) FROM tasks WHERE phase = ? AND phase <> 'delivered'"
+    database = db.folder.database
+    return [
+        ("tasks_queued", "Tasks that wait for a worker.", db.value("SELECT total(queued) FROM backlogs")),
+        ("tasks_running", "Tasks that a worker holds.", db.value(in_phase, "running")),
+        ("tasks_unknown", "Writes that nobody has reconciled.", db.value(in_phase, "unknown")),
+        ("database_bytes", "Size of the database file.", database.stat().st_size),
+        (
+            "wal_bytes",
+            "Size of its write-ahead log.",
+            database.with_name(f"{database.name}-wal").stat().st_size,
+        ),
+        ("disk_free_bytes", "Room left for the data folder.", shutil.disk_usage(database).free),
+    ]

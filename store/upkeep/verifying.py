@@ -1,0 +1,93 @@
+"""Checking a data folder, without changing it: the database, every stored SHA and every reference."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import islice
+
+from store import blobs
+from store.assets.records import Item, Revision
+from store.blobs import Blob
+from store.errors import Code, HubError
+from store.folder import DataFolder
+from store.jsontext import JsonObject
+from store.migrations import open_read_only
+from store.profiles import Profiles
+
+MOST_PROBLEMS = 1000
+
+# For each kind of record that names bytes: its id, and their SHA.
+_REFERENCES = {
+    "task": "SELECT id, input_sha256 AS sha256 FROM tasks",
+    "replaced input": "SELECT id, sha256 FROM superseded_inputs",
+    "evidence": "SELECT id, sha256 FROM evidence",
+    "material": "SELECT id, sha256 FROM materials",
+    "receipt": "SELECT id, sha256 FROM control_receipts",
+    "confirmation": "SELECT id, arguments_sha256 AS sha256 FROM confirmations",
+    "revision": "SELECT r.id, value ->> 'sha256' AS sha256 FROM revisions r, json_each(CAST(files AS TEXT))",
+}
+
+
+def verify(folder: DataFolder, advance: Callable[[int, int], None]) -> JsonObject:
+    with closing(open_read_only(folder)) as db:
+        db.execute("BEGIN")  # one snapshot, whatever a serving hub writes meanwhile
+        counts: JsonObject = {}
+        problems = list(islice(_problems(folder, db, counts, advance), MOST_PROBLEMS))
+    return counts | {"problems": problems}
+
+
+def _problems(
+    folder: DataFolder, db: sqlite3.Connection, counts: JsonObject, advance: Callable[[int, int], None]
+) -> Iterator[str]:
+    try:
+        yield from (f"database: {line}" for [line] in db.execute("PRAGMA integrity_check") if line != "ok")
+        for table in ("tasks", "revisions", "blobs"):
+            [counts[table]] = db.execute(f"SELECT count(*) FROM {table}").fetchone()
+        for table, _, parent, _ in db.execute("PRAGMA foreign_key_check"):
+            yield f"a row of {table} refers to a missing row of {parent}"
+        for kind, sql in _REFERENCES.items():
+            for name, digest in db.execute(
+                f"SELECT * FROM ({sql}) WHERE sha256 NOT IN (SELECT sha256 FROM blobs)"
+            ):
+                yield f"{kind} {name} refers to the bytes {digest}, which have no record"
+        yield from _altered_revisions(db)
+        yield from _lost_profiles(folder, db)
+        for done, row in enumerate(db.execute("SELECT sha256, size, inline FROM blobs")):
+            advance(done, counts["blobs"])
+            if _is_damaged(folder, Blob(*row)):
+                yield f"the bytes {row[0]} are missing or do not match their SHA-256"
+    except sqlite3.DatabaseError as error:
+        yield f"database: {error}"
+
+
+def _altered_revisions(db: sqlite3.Connection) -> Iterator[str]:
+    for kind, name, *row in db.execute(
+        "SELECT kind, name, r.* FROM revisions r JOIN assets a ON a.id = asset_id"
+    ):
+        revision = Revision(*row)
+        try:
+            intact = Item(kind, name, revision.manifest, tuple(revision.files)).sha256 == revision.sha256
+        except (HubError, TypeError):
+            intact = False
+        if not intact:
+            yield f"revision {revision.number} of the {kind} {name} does not match its SHA-256"
+
+
+def _lost_profiles(folder: DataFolder, db: sqlite3.Connection) -> Iterator[str]:
+    profiles = Profiles(folder.profiles)
+    for name, digest in db.execute(
+        "SELECT name, CAST(manifest AS TEXT) ->> '$.profile.digest' FROM assets "
+        "JOIN revisions r ON r.id = revision_id WHERE kind = 'provider'"
+    ):
+        try:
+            profiles.approved(digest or "")
+        except HubError:
+            yield f"the approved copy of the profile of the provider {name} is missing or damaged"
+
+
+def _is_damaged(folder: DataFolder, blob: Blob) -> bool:
+    try:
+        blobs.read(folder, blob)
+    except HubError as error:
+        return error.code is not Code.BODY_EXPIRED
+    return False

@@ -1,0 +1,33 @@
+from store import blobs
+from store.ids import DAY, HOUR
+from tests.cli import Cli
+from tests.hubs import refused
+from tests.upstreams import until
+
+
+async def test_old_private_bodies_give_their_space_back_and_all_else_stays(hub, upstream, tmp_path):
+    await hub.provider("up", upstream.http())
+    agent, db = await hub.admin.agent(), hub.services.db
+    await hub.admin.decide(await hub.admin.post("/v1/scopes/main/policy", callBodiesDays=2))
+    old = [await agent.call("up.echo", {"text": str(number) * 50_000}) for number in range(10)]
+    large, cited = await agent.call("up.big", {"size": 200_000}), await agent.call("up.big", {"size": 5})
+    await agent.post("/v1/snapshots", name="kept", items=[cited["evidenceId"]], private=True)
+    shared = await agent.ended(await agent.submit("up.echo", {"text": "for all"}))
+    await hub.skip(DAY)
+    young, pages = await agent.call("up.big", {"size": 6}), db.value("PRAGMA page_count")
+
+    await hub.skip(DAY + HOUR)
+    await until(lambda: db.value("PRAGMA page_count") < pages - 200)
+    await hub.skip(2 * HOUR)
+    await until(lambda: not blobs.path_of(hub.folder, large["sha256"]).exists())
+
+    for call in (old[0], large):
+        assert (await agent.get(f"/v1/evidence/{call['evidenceId']}"))["sha256"] == call["sha256"]
+        with refused("BODY_EXPIRED"):
+            await agent.get(f"/v1/evidence/{call['evidenceId']}/content")
+    task = await agent.get(f"/v1/tasks/{old[0]['taskId']}")
+    assert (task["phase"], task["input"]) == ("delivered", None)
+    for call in (cited, shared, young):
+        assert (await agent.ended(call["taskId"]))["result"] == call["result"]
+    assert (await Cli(hub, tmp_path).json("verify"))["problems"] == []
+    assert (await agent.call("up.big", {"size": 200_000}))["result"] == large["result"]

@@ -1,0 +1,61 @@
+import json
+
+import jsonschema_rs
+from prometheus_client.parser import text_string_to_metric_families
+
+from hub.api.routes import all_routes
+from tests.hubs import hub_process, new_key
+
+PARENT = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
+
+
+async def test_metrics_count_requests_events_and_unknowns(hub, upstream):
+    await hub.provider("up", upstream.http())
+    await hub.admin.rpc("tools/call", name="up.fail", arguments={"how": "garbage"})
+
+    families = text_string_to_metric_families((await hub.admin.request("GET", "/metrics")).text)
+    samples = {
+        (each.name, *each.labels.values()): each.value for family in families for each in family.samples
+    }
+    assert samples["hub_requests_total", "mcp", "200"] == samples["hub_request_seconds_count", "mcp"] == 1
+    assert samples["hub_events_total", "task.unknown"] == samples["hub_tasks_unknown",] == 1
+    assert samples["hub_commit_seconds_count",] >= 4
+
+
+async def test_a_valid_traceparent_reaches_the_upstream_and_nothing_else_does(hub, upstream):
+    await hub.provider("up", upstream.http())
+
+    for given, passed_on in ((PARENT, PARENT), ("anything", None)):
+        body = {"idempotencyKey": new_key()}
+        reply = await hub.admin.request(
+            "POST", "/v1/tools/up.whoami/call", body, headers={"traceparent": given}
+        )
+        assert reply.json()["data"]["result"]["structuredContent"]["headers"].get("traceparent") == passed_on
+
+
+async def test_a_log_line_ties_a_request_to_its_task(tmp_path, upstream):
+    async with hub_process(tmp_path / "data", HUB_LOG_REQUESTS="true") as hub:
+        await hub.provider("up", upstream.http())
+        body = {"arguments": {"how": "garbage"}, "idempotencyKey": new_key()}
+        reply = await hub.admin.request("POST", "/v1/tools/up.fail/call", body)
+
+    lines = [json.loads(line) for line in hub.log.read_text().splitlines()]
+    about = [line for line in lines if line.get("task") == reply.json()["error"]["details"]["taskId"]]
+    assert [line["event"] for line in about] == ["task.unknown", "request"]
+    assert (about[1]["request"], about[1]["status"]) == (reply.headers["x-request-id"], 409)
+
+
+async def test_the_openapi_document_has_every_route_with_the_schema_that_it_enforces(hub):
+    paths = (await hub.admin.request("GET", "/v1/openapi.json")).json()["paths"]
+    described = {(method.upper(), path) for path, methods in paths.items() for method in methods}
+    assert described == {(route.method, route.path) for route in all_routes() if route.method != "WEBSOCKET"}
+
+    schema = paths["/v1/tokens"]["post"]["requestBody"]["content"]["application/json"]["schema"]
+    for body in (
+        {"name": "a", "idempotencyKey": new_key()},
+        {},
+        {"name": "a", "days": 0},
+        {"name": "a", "b": 1},
+    ):
+        accepted = (await hub.admin.request("POST", "/v1/tokens", body)).is_success
+        assert jsonschema_rs.is_valid(schema, body) == accepted
