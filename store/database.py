@@ -15,7 +15,13 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Row: TypeAlias = sqlite3.Row
 
-_WAL_BYTES_KEPT = 16 * 1024 * 1024  # a log that grew during a backup shrinks to this
+_WRITING_PRAGMAS = (
+    "query_only = OFF",
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "temp_store = MEMORY",
+    f"journal_size_limit = {16 * 1024 * 1024}",  # a log that grew during a backup shrinks again
+)
 _MAX_CACHED_ANSWERS = 10_000  # of one query
 
 
@@ -110,13 +116,7 @@ class Transaction(Reader):
 
     def __init__(self, folder: DataFolder) -> None:
         super().__init__(folder)
-        for pragma in (
-            "query_only = OFF",
-            "synchronous = FULL",
-            "foreign_keys = ON",
-            "temp_store = MEMORY",
-            f"journal_size_limit = {_WAL_BYTES_KEPT}",
-        ):
+        for pragma in _WRITING_PRAGMAS:
             self._connection.execute(f"PRAGMA {pragma}")
         self.now = 0
         self.signals: list[object] = []

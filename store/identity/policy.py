@@ -31,6 +31,7 @@ class Policy:
     audit_bodies: bool = False  # administrators may open the arguments and results of private calls
     mask_patterns: Annotated[tuple[Pattern, ...], Meta(max_length=32)] = ()
     calls_per_minute: Annotated[int, Meta(ge=1, le=10_000_000)] | None = None  # of each principal
+    call_bodies_days: Annotated[int, Meta(ge=1, le=36_500)] | None = None  # then private calls' bodies expire
     sla_ms: dict[Bucket, Sla] = Factory(DEFAULT_SLA_MS.copy)
 
     def to_json(self) -> JsonObject:
@@ -40,6 +41,7 @@ class Policy:
             "auditBodies": self.audit_bodies,
             "maskPatterns": list(self.mask_patterns),
             "callsPerMinute": self.calls_per_minute,
+            "callBodiesDays": self.call_bodies_days,
             "slaMs": self.sla_ms,
         }
 

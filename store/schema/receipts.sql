@@ -24,3 +24,5 @@ CREATE TABLE control_receipts (
     created_at INTEGER NOT NULL,
     UNIQUE (principal_id, tool, key, scope)
 ) STRICT;
+
+CREATE INDEX control_receipts_by_task ON control_receipts (task_id) WHERE task_id IS NOT NULL;

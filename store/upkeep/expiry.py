@@ -11,6 +11,9 @@ from store.tasks.records import Flow, Phase, Task
 _TASKS_AT_ONCE = 200
 _PAGES_AT_ONCE = 2000
 _SETTLED = frozenset({Phase.DELIVERED, Phase.FAILED, Phase.CANCELLED})
+_RECEIPTS_WITH_BODIES = (
+    "SELECT sha256 FROM control_receipts WHERE task_id = ? AND tool IN ('hub.task_status', 'hub.task_result')"
+)
 
 
 @cached("scopes")
@@ -62,6 +65,7 @@ def _bodies_of(db: Reader, task: Task) -> list[str]:
         *db.values("SELECT sha256 FROM superseded_inputs WHERE task_id = ?", task.id),
         *db.values("SELECT sha256 FROM evidence WHERE id = ?", task.evidence_id),
         *db.values("SELECT sha256 FROM evidence WHERE task_id = ? AND stale", task.id),
+        *db.values(_RECEIPTS_WITH_BODIES, task.id),
     ]
 
 

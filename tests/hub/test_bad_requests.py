@@ -5,7 +5,9 @@ CALL = "/v1/tools/up.echo/call"
 
 def rows(hub):
     db = hub.services.db
-    tables = db.values("SELECT name FROM sqlite_schema WHERE type = 'table'")
+    tables = db.values(
+        "SELECT name FROM sqlite_schema WHERE type = 'table' AND sql NOT LIKE 'CREATE VIRTUAL%'"
+    )
     return {table: db.value(f"SELECT count(*) FROM {table}") for table in tables}
 
 

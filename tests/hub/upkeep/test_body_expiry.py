@@ -8,7 +8,7 @@ from tests.upstreams import until
 async def test_old_private_bodies_give_their_space_back_and_all_else_stays(hub, upstream, tmp_path):
     await hub.provider("up", upstream.http())
     agent, db = await hub.admin.agent(), hub.services.db
-    await hub.admin.decide(await hub.admin.post("/v1/scopes/main/policy", callBodiesDays=2))
+    await hub.admin.decide(await hub.admin.post("/v1/policy", policy={"callBodiesDays": 2}))
     old = [await agent.call("up.echo", {"text": str(number) * 50_000}) for number in range(10)]
     large, cited = await agent.call("up.big", {"size": 200_000}), await agent.call("up.big", {"size": 5})
     await agent.post("/v1/snapshots", name="kept", items=[cited["evidenceId"]], private=True)
