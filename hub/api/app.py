@@ -8,7 +8,7 @@ from quart.wrappers.base import BaseRequestWebsocket
 from quart_trio import QuartTrio
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from hub import web
+from hub import links, web
 from hub.api import downloads, responses
 from hub.api.routes import Route, all_routes
 from hub.operations.context import Context, Visitor, invoke, signature_of
@@ -29,6 +29,8 @@ def create_app(hub: Hub) -> QuartTrio:
             app.add_websocket(rule, name, partial(_upgrade, hub, route))
         else:
             app.add_url_rule(rule, name, partial(_respond, hub, route), methods=[route.method])
+    app.add_url_rule("/", "home", partial(_console, hub, "work"))
+    app.add_url_rule(f"{links.ROOT}/<path:path>", "console", partial(_console, hub), methods=["GET", "POST"])
     app.add_url_rule("/healthz", "health", _health)
     app.register_error_handler(HTTPException, _unrouted)
     return app
@@ -88,6 +90,12 @@ async def _encode(hub: Hub, http: Request, reply: Any) -> Response:
             return responses.listing(items, http.headers.get("if-none-match", ""))
         case _:
             return responses.data(reply)
+
+
+async def _console(hub: Hub, /, path: str) -> Response:
+    from hub.console import door  # a hub whose pages nobody opens never pays for them
+
+    return await door.respond(hub, request._get_current_object(), path)  # type: ignore[attr-defined]
 
 
 async def _health() -> Response:

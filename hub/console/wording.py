@@ -1,0 +1,63 @@
+"""How values read on a page."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from store import hidden, jsontext
+from store.errors import HubError
+from store.ids import DAY, HOUR, MINUTE, SECOND, rfc3339
+from store.jsontext import Json
+
+_TIME_UNITS = ((DAY, "d"), (HOUR, "h"), (MINUTE, "min"), (SECOND, "s"), (1, "ms"))
+_SIZE_UNITS = ((1024**2, "MiB"), (1024, "KiB"), (1, "B"))
+
+
+def visible(text: str) -> str:
+    """Characters that hide or reorder text could make a reviewer misread it."""
+    return hidden.spelled(text.replace("\r\n", "\n"), lambda character: f"⟦U+{ord(character):04X}⟧")
+
+
+def pretty(value: Json) -> str:
+    """Indented JSON that still means the same when it is sent back from a form."""
+    return hidden.spelled(jsontext.pretty(value), _json_escape)
+
+
+def parsed(text: str | None) -> Json:
+    """The JSON in a text, or None."""
+    try:
+        return jsontext.decode(text or "")
+    except HubError:
+        return None
+
+
+def words(name: str) -> str:
+    """`task.waiting-review` and `awaitingMyApproval` as the words they are made of."""
+    return re.sub(r"[._-]|(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()
+
+
+def duration(milliseconds: float | None) -> str:
+    return "" if milliseconds is None else _in_units(milliseconds, _TIME_UNITS)
+
+
+def size(count: int) -> str:
+    return _in_units(count, _SIZE_UNITS)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _in_units(amount: float, units: tuple[tuple[int, str], ...]) -> str:
+    scale, unit = next((each for each in units if amount >= each[0]), units[-1])
+    return f"{round(amount / scale, 1 if amount < 10 * scale else 0):g} {unit}"
+
+
+def _json_escape(character: str) -> str:
+    pairs = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    return "".join(f"\\u{pair}" for pair in pairs)
+
+
+FILTERS: Mapping[str, Callable[..., Any]] = {
+    each.__name__: each for each in (pretty, parsed, words, duration, size, counted, rfc3339)
+}
