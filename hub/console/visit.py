@@ -60,6 +60,7 @@ class Visit:
             "here": self.return_to,
             "query": self.http.args.to_dict(),
             "hub_url": self.hub.url,
+            "settings": self.hub.settings,
             "me": self.caller,
         }
         if self.caller:
