@@ -30,6 +30,7 @@ class Options:
     seconds: int
     rounds: int
     cache: Path
+    minutes: float = 20
 
 
 @attrs.frozen
