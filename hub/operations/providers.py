@@ -60,6 +60,8 @@ async def register(context: Context, request: NewProvider) -> JsonObject:
 async def refresh(context: Context, request: Refresh) -> JsonObject:
     """Propose the profile's file and the server's tools as they are now, under the approved declaration."""
     provider = views.approved(context.db, context.caller, request.id, request.scope)
+    if not views.may_see(context.db, context.caller, provider):  # an author sees what they propose
+        raise HubError(Code.FORBIDDEN_ACTION, f"Only its readers and administrators refresh {provider.name}.")
     scope = scopes.get(context.db, provider.scope_id).name
     again = NewProvider(
         provider.name, provider.profile, request.credential, request.login, provider.declaration, scope

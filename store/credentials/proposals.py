@@ -16,7 +16,7 @@ from store.identity.roles import Action
 from store.identity.scopes import Scope
 from store.ids import new_id
 from store.profiles import Profile
-from store.providers import pinned
+from store.providers import catalog, pinned
 from store.providers.declaration import Declaration
 from store.providers.pinned import Provider
 from store.vault import Vault
@@ -44,7 +44,7 @@ def credential_id(
     if given is not None:
         return _same_as_before(db, caller, vault, draft, given) or new_id("crd", now)
     if (running := _running(db, draft)) and running.credential_id:
-        _require_same_way(caller, draft, running)
+        _require_may_send(db, caller, draft, running)
         return running.credential_id
     if rule.mode is not Mode.STATIC or draft.profile.wants_credential:
         what = "login" if rule.mode is Mode.OAUTH_LOGIN else "credential"
@@ -104,11 +104,21 @@ def _same_as_before(db: Reader, caller: Caller, vault: Vault, draft: Draft, give
     return None
 
 
-def _require_same_way(caller: Caller, draft: Draft, running: Provider) -> None:
-    if running.profile_digest != draft.profile.digest and not caller.may(Action.MANAGE, draft.scope.id):
-        raise HubError(
-            Code.FORBIDDEN_ACTION,
-            f"The profile {draft.profile.name} was edited, and only an administrator may send the stored "
-            f"credential through it. Ask one to refresh {draft.name}, or give a credential of your own.",
-            action=Action.MANAGE,
-        )
+def _require_may_send(db: Reader, caller: Caller, draft: Draft, running: Provider) -> None:
+    """Asking for the tools sends the secret, so a member may do it only where a call of theirs would."""
+    if caller.may(Action.MANAGE, draft.scope.id):
+        return
+    if not catalog.is_reader(running, caller.name):
+        cause = f"You are not among the readers of {draft.name}"
+    elif running.id not in catalog.providers(db):
+        cause = f"{draft.name} is disabled"
+    elif running.profile_digest != draft.profile.digest:
+        cause = f"The profile {draft.profile.name} was edited"
+    else:
+        return
+    raise HubError(
+        Code.FORBIDDEN_ACTION,
+        f"{cause}, so only an administrator may send the stored credential. "
+        f"Ask one to refresh {draft.name}, or give a credential of your own.",
+        action=Action.MANAGE,
+    )

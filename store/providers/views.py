@@ -8,7 +8,7 @@ from store.errors import Code, HubError, not_found
 from store.identity.callers import Caller
 from store.identity.roles import Action
 from store.jsontext import JsonObject
-from store.providers import catalog, drift, pinned, registration
+from store.providers import drift, pinned, registration
 from store.providers.pinned import Provider
 
 
@@ -41,11 +41,19 @@ def listed(db: Reader, caller: Caller, scope_name: str | None) -> list[JsonObjec
 
 def detail(db: Reader, caller: Caller, asset: Asset) -> JsonObject:
     """`approved` and `proposed` describe those revisions. Only administrators see a command or an address."""
-    draft_id = db.value("SELECT id FROM revisions WHERE asset_id = ? AND state = 'draft'", asset.id)
+    sql = "SELECT id FROM revisions WHERE asset_id = ? AND state = 'draft' ORDER BY number DESC"
+    draft_id = db.value(sql, asset.id)
     revision_ids = {"approved": asset.revision_id, "proposed": draft_id}
     return _summary(db, caller, asset) | {
         key: revision_id and _revision(db, caller, revision_id) for key, revision_id in revision_ids.items()
     }
+
+
+def may_see(db: Reader, caller: Caller, provider: Provider) -> bool:
+    """Whether this revision's declaration and tools are open to the caller."""
+    return inventory.may_see(
+        caller, records.asset(db, provider.id), records.revision(db, provider.revision_id)
+    )
 
 
 def _readable(db: Reader, caller: Caller, scope_name: str | None) -> list[Asset]:
@@ -76,8 +84,7 @@ def _summary(db: Reader, caller: Caller, asset: Asset) -> JsonObject:
 
 def _revision(db: Reader, caller: Caller, revision_id: str) -> JsonObject:
     provider = pinned.provider(db, revision_id)
-    manages = caller.may(Action.MANAGE, provider.scope_id)
-    if not (manages or catalog.is_reader(provider, caller.name)):
+    if not may_see(db, caller, provider):
         return {"revisionId": revision_id}
     shown = {
         "revisionId": revision_id,
@@ -87,6 +94,6 @@ def _revision(db: Reader, caller: Caller, revision_id: str) -> JsonObject:
             for name, tool in pinned.tools(db, revision_id).items()
         ],
     }
-    if manages:
+    if caller.may(Action.MANAGE, provider.scope_id):
         shown |= registration.review(db, records.revision(db, revision_id))
     return shown

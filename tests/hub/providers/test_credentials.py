@@ -2,6 +2,7 @@ import pytest
 from joserfc import jwt
 from joserfc.jwk import KeySet
 
+from store.errors import HubError
 from store.ids import MINUTE
 from tests.hub.providers.steps import stored_bytes, write_profile
 from tests.hubs import PASSWORD, hub_process, refused
@@ -9,6 +10,7 @@ from tests.upstreams import Upstream
 
 FIRST, SECOND = "the-first-long-secret", "the-second-long-secret"
 PERSONAL = {"credential": {"personal": True}}
+PLAIN = {"allowPlainHttp": True}
 SIGNED = {"credential": {"mode": "signed"}}
 
 
@@ -181,3 +183,45 @@ async def test_an_echoed_secret_is_in_no_reply_event_log_evidence_or_file(tmp_pa
     assert [
         secret for secret in (FIRST, SECOND, PASSWORD, hub.admin.token) if secret.encode() in everything
     ] == []
+
+
+async def test_someone_who_is_no_reader_gets_neither_the_stored_secrets_use_nor_the_declaration(
+    hub, upstream
+):
+    await hub.provider("up", upstream.http(), credential=FIRST, declaration={"readers": ["rea"]})
+    outsider, asked = await hub.person("mia"), len(upstream.requests)
+    with refused("FORBIDDEN_ACTION", "not among the readers"):
+        await outsider.post("/v1/providers", name="up", profile="up")
+    with refused("FORBIDDEN_ACTION", "Only its readers"):
+        await outsider.post("/v1/providers/up/refresh", credential=SECOND)
+    assert len(upstream.requests) == asked
+    assert (await (await hub.person("rea")).post("/v1/providers/up/refresh"))["deduplicated"]
+
+
+async def test_a_member_cannot_send_the_stored_secret_to_a_disabled_provider(hub, upstream):
+    provider_id = await hub.provider("up", upstream.http(), credential=FIRST)
+    await hub.admin.post(f"/v1/assets/{provider_id}/disable")
+    asked = len(upstream.requests)
+    with refused("FORBIDDEN_ACTION", "disabled"):
+        await (await hub.person("mia")).post("/v1/providers/up/refresh")
+    assert len(upstream.requests) == asked
+
+
+async def test_plain_http_carries_a_stored_secret_only_under_an_approved_exception(
+    hub, upstream, monkeypatch
+):
+    await hub.provider("up", upstream.http(), credential=FIRST)
+    monkeypatch.setattr(
+        "actors.upstream.headers.is_private", lambda _: False
+    )  # as if it had an address on the network
+    member, exception = await hub.person("mia"), {"name": "up", "profile": "up", "declaration": PLAIN}
+    proposal = await hub.admin.post("/v1/providers", **exception)
+    asked = len(upstream.requests)
+    with pytest.raises(HubError, match="plain HTTP"):
+        await member.call("up.mirror")
+    with pytest.raises(HubError, match="plain HTTP"):
+        await member.post("/v1/providers", **exception)
+    assert len(upstream.requests) == asked
+    await hub.admin.decide(proposal)
+    evidence_id = (await member.call("up.mirror"))["evidenceId"]
+    assert (await member.get(f"/v1/evidence/{evidence_id}"))["plainHttp"]
