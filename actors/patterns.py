@@ -1,17 +1,28 @@
-"""Masking whatever a scope's patterns match in a result. RE2 never backtracks, whatever the pattern."""
+"""Masking whatever a scope's patterns match in an upstream's words. RE2 never backtracks, whatever the pattern."""
 
+import re
 import time
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any, TypeAlias
 
-from actors.upstream.masking import MASK
+from attrs import evolve
+
+from actors.upstream.masking import JSON_STRING, MASK, Said
 from store import jsontext
 from store.errors import Code, HubError
-from store.jsontext import Json
-from store.outcomes import Answered
+from store.jsontext import JsonObject
+from store.outcomes import Answered, Lost, Outcome, Question, Refused
 
 _BUDGET_SECONDS = 5  # each search is linear, but one text can need very many
+_LONGEST_PROGRESS = 1000
+_BLOCK_LISTS = ("content", "contents")
 _NOT_TEXT = ("type", "mimeType", "data", "blob")  # in a content block; masking these would only break it
+_TOKEN = re.compile(
+    rf'(?P<bracket>[][{{}}])|(?=")(?:(?P<key>{JSON_STRING})\s*:\s*)?(?P<value>{JSON_STRING})?'
+)
+
+_Masker: TypeAlias = Callable[[str], str]
 
 
 @lru_cache(maxsize=1024)
@@ -30,29 +41,58 @@ def compiled(pattern: str) -> Any:
     return expression
 
 
-def mask(answered: Answered, patterns: tuple[str, ...]) -> Answered:
-    """Only strings change, so the result stays JSON. One with no match keeps its bytes. Run it in a thread."""
-    deadline = time.thread_time() + _BUDGET_SECONDS
+def mask(said: Said, patterns: tuple[str, ...]) -> Said:
+    """The same outcome or question without the matches. A result that has none keeps its bytes. Run it in a thread."""
+    return evolve(said, **_masked_fields(said, _masker(patterns)))
+
+
+def mask_progress(progress: JsonObject, patterns: tuple[str, ...]) -> JsonObject:
+    """Quick enough for the event loop, since a long message is not searched."""
+    masked = _masker(patterns)
+    return _with_message(progress, lambda text: masked(text) if len(text) <= _LONGEST_PROGRESS else MASK)
+
+
+def _masker(patterns: tuple[str, ...]) -> _Masker:
     expressions = [compiled(pattern) for pattern in patterns]
+    return partial(_masked_text, expressions=expressions, deadline=time.thread_time() + _BUDGET_SECONDS)
 
-    def masked(value: Json, in_block: bool = False) -> Json:
-        match value:
-            case str():
-                return _masked_text(value, expressions, deadline)
-            case list():
-                return [masked(item, in_block) for item in value]
-            case dict():
-                return {
-                    key: item
-                    if in_block and key in _NOT_TEXT and isinstance(item, str)
-                    else masked(item, in_block)
-                    for key, item in value.items()
-                }
-        return value
 
-    result = jsontext.decode(answered.result, 2 * jsontext.MAX_DEPTH)
-    clean = {key: masked(value, key in ("content", "contents")) for key, value in result.items()}
-    return answered if clean == result else Answered(jsontext.encode(clean), sanitized=True)
+def _masked_fields(said: Outcome | Question, masked: _Masker) -> JsonObject:
+    match said:
+        case Answered(result):
+            clean = _masked_result(result.decode(), masked).encode()
+            return {} if clean == result else {"result": clean, "sanitized": True}
+        case Refused(error) | Lost(error):
+            return {"error": HubError(error.code, masked(error.message), **error.details)}
+        case Question(requests):
+            return {"requests": {key: _with_message(params, masked) for key, params in requests.items()}}
+
+
+def _with_message(params: JsonObject, masked: _Masker) -> JsonObject:
+    message = params.get("message")
+    return params | {"message": masked(message)} if isinstance(message, str) else params
+
+
+def _masked_result(result: str, masked: _Masker) -> str:
+    """Token by token, so that it may be nested to any depth, and a key that comes twice hides nothing."""
+    depth, member = 0, ""
+
+    def rewritten(token: re.Match[str]) -> str:
+        nonlocal depth, member
+        if token["bracket"]:
+            depth += 1 if token["bracket"] in "[{" else -1
+            return token[0]
+        key = token["key"] and jsontext.decode(token["key"])
+        if depth == 1:
+            member = key
+        if not token["value"] or (depth > 1 and member in _BLOCK_LISTS and key in _NOT_TEXT):
+            return token[0]
+        clean = masked(text := jsontext.decode(token["value"]))
+        if clean == text:
+            return token[0]
+        return token[0].removesuffix(token["value"]) + jsontext.encode(clean).decode()
+
+    return _TOKEN.sub(rewritten, result)
 
 
 def _masked_text(text: str, expressions: list[Any], deadline: float) -> str:

@@ -1,8 +1,10 @@
 """Take injected secrets out of whatever an upstream says."""
 
+import base64
 import re
 from collections.abc import Iterable
 from typing import TypeVar
+from urllib.parse import quote
 
 from attrs import evolve
 
@@ -13,10 +15,11 @@ from store.outcomes import Answered, Lost, Outcome, Question, Refused
 
 MASK = "[redacted]"
 SHORTEST_SECRET = 8  # a shorter one would match ordinary text
+JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
 
 _SHORT_ESCAPES = dict(zip('"\\/\b\f\n\r\t', '"\\/bfnrt', strict=True))
 _UNICODE_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
-_STRING_OR_NUMBER = re.compile(r'"(?:[^"\\]++|\\.)*+"|[-\d][-+.\deE]*+')
+_STRING_OR_NUMBER = re.compile(rf"{JSON_STRING}|[-\d][-+.\deE]*+")
 _BACKSLASHES = r"\\{1,7}"  # JSON inside a string of JSON escapes its escapes; this covers three levels
 
 Said = TypeVar("Said", bound=Outcome | Question)
@@ -50,7 +53,22 @@ def _masked_fields(said: Outcome | Question, secrets: list[str]) -> dict[str, Js
 
 def _worth_masking(secrets: Iterable[str | None]) -> list[str]:
     """Longest first, so that one secret inside another leaves no remainder."""
-    return sorted((s for s in secrets if s and len(s) >= SHORTEST_SECRET), key=len, reverse=True)
+    forms = {
+        form for secret in secrets if secret and len(secret) >= SHORTEST_SECRET for form in _forms(secret)
+    }
+    return sorted(sorted(forms), key=len, reverse=True)
+
+
+def _forms(secret: str) -> list[str]:
+    """The secret as it is, as part of a URL, and as part of Base64 in either alphabet."""
+    in_url, data = quote(secret, safe=""), secret.encode()
+    forms = [secret, in_url, in_url.replace("%2F", "/"), in_url.replace("%20", "+")]
+    for offset in range(3):
+        # Base64 takes three bytes at a time. The letters at both ends also depend on the secret's neighbours.
+        letters = base64.b64encode(bytes(offset) + data).decode()
+        own = letters[(0, 2, 3)[offset] : (offset + len(data)) * 4 // 3]
+        forms += [own, own.replace("+", "-").replace("/", "_")]
+    return forms
 
 
 def _mask_encoded(encoded: bytes, secrets: list[str]) -> bytes:
@@ -68,19 +86,18 @@ def _mask_encoded(encoded: bytes, secrets: list[str]) -> bytes:
 
 
 def _mask_text(text: str, secrets: list[str]) -> str:
+    escaped = _escaped_units(text) if "\\" in text else None
     for secret in secrets:
         text = text.replace(secret, MASK)
-        if "\\" in text and _escapes_a_character_of(secret, text):
+        if escaped and not escaped.isdisjoint(_code_units(secret)):
             text = re.sub("".join(map(_spellings, secret)), MASK, text)
     return text
 
 
-def _escapes_a_character_of(secret: str, text: str) -> bool:
-    """A cheap test that spares most results the compiling of a pattern."""
-    if any(plain in secret and f"\\{letter}" in text for plain, letter in _SHORT_ESCAPES.items()):
-        return True
-    escaped = {unit.lower() for unit in set(_UNICODE_ESCAPE.findall(text))}
-    return bool(escaped) and not escaped.isdisjoint(_code_units(secret))
+def _escaped_units(text: str) -> set[str]:
+    """What the text spells with an escape. Knowing that spares most results the compiling of a pattern."""
+    short = "".join(plain for plain, letter in _SHORT_ESCAPES.items() if f"\\{letter}" in text)
+    return {*_code_units(short), *map(str.lower, set(_UNICODE_ESCAPE.findall(text)))}
 
 
 def _spellings(character: str) -> str:

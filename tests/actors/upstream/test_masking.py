@@ -1,4 +1,6 @@
+import base64
 import json
+from urllib.parse import quote, quote_plus
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -26,6 +28,23 @@ def test_a_secret_is_masked_in_any_spelling_also_in_json_within_a_string(secret,
     value = json.loads(masked.result)
     assert value[f"<{MASK}>"] == f"<{MASK}>"
     assert MASK in value["nested"]
+
+
+@settings(derandomize=True, max_examples=100, database=None, deadline=None)
+@given(
+    st.text("ab1/+= ?>é", min_size=8, max_size=14),
+    st.text("user:", max_size=5),
+    st.sampled_from([quote, quote_plus, lambda data: quote(data, safe="")])
+    | st.sampled_from([base64.b64encode, base64.urlsafe_b64encode]).map(
+        lambda to: lambda data: to(data).decode()
+    ),
+    spellings,
+)
+def test_a_secret_is_masked_within_a_url_or_base64(secret, neighbour, encode, spelling):
+    said = spelling(encode(f"{neighbour}{secret}{neighbour}".encode()))
+    left = json.loads(mask(Answered(f'{{"said": {said}}}'.encode()), [secret]).result)["said"]
+    assert MASK in left
+    assert len(left.replace(MASK, "")) <= 2 * len(encode(neighbour.encode())) + 6
 
 
 def test_a_result_without_the_secret_keeps_its_bytes():
