@@ -1,8 +1,9 @@
 """Reading and deciding approval requests."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from attrs import frozen
+from msgspec import Meta
 
 from actors import bodies
 from hub.operations.context import ById, Context
@@ -15,6 +16,8 @@ from store.shapes import Name, Paragraph
 @frozen
 class ApprovalFilter:
     status: Literal["pending", "approved", "declined", "superseded", "expired", "withdrawn"] | None = None
+    after: str = ""
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 100
     scope: Name | None = None
 
 
@@ -28,8 +31,8 @@ class Decision:
 
 
 async def list_approvals(context: Context, request: ApprovalFilter) -> list[JsonObject]:
-    folder = context.db.folder
-    return await bodies.query_in_thread(folder, review.listed, context.caller, request.scope, request.status)
+    wanted = (request.scope, request.status, request.after, request.limit)
+    return await bodies.query_in_thread(context.db.folder, review.listed, context.caller, *wanted)
 
 
 async def show_approval(context: Context, request: ById) -> JsonObject:

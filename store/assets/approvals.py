@@ -149,23 +149,28 @@ def items(db: Reader, approval_id: str) -> list[Revision]:
     )
 
 
-def visible(db: Reader, caller: Caller, scope_name: str | None, status: str | None) -> list[Approval]:
-    """Oldest first."""
+def visible(
+    db: Reader, caller: Caller, scope_name: str | None, status: str | None, after: str, limit: int
+) -> list[Approval]:
+    """Oldest first, from the one behind the id `after`."""
     found = [
         approval
         for scope in caller.scopes(scope_name)
         for approval in db.records(
             Approval,
             "SELECT a.* FROM approvals a CROSS JOIN tasks t ON t.id = task_id "
-            "WHERE a.scope_id = ?1 AND (?2 IS NULL OR status = ?2) AND (?3 OR reader_id IN (?4, ?5))",
+            f"WHERE a.scope_id = ?1 AND {'status = ?2' if status else '?2 IS NULL'} AND a.id > ?6 "
+            "AND (?3 OR reader_id IN (?4, ?5)) ORDER BY a.id LIMIT ?7",
             scope.id,
             status,
             caller.may(Action.DECIDE, scope.id),
             scopes.EVERYONE,
             caller.id,
+            after,
+            limit,
         )
     ]
-    return sorted(found, key=lambda approval: approval.id)
+    return sorted(found, key=lambda approval: approval.id)[:limit]
 
 
 def view(db: Reader, approval: Approval) -> JsonObject:

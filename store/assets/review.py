@@ -14,8 +14,11 @@ from store.tasks import executions
 from store.tasks import records as tasks
 
 
-def listed(db: Reader, caller: Caller, scope_name: str | None, status: str | None) -> list[JsonObject]:
-    return [_summary(db, caller, approval) for approval in approvals.visible(db, caller, scope_name, status)]
+def listed(
+    db: Reader, caller: Caller, scope_name: str | None, status: str | None, after: str, limit: int
+) -> list[JsonObject]:
+    page = approvals.visible(db, caller, scope_name, status, after, limit)
+    return [_summary(db, caller, approval) for approval in page]
 
 
 def detail(db: Reader, caller: Caller | None, approval: Approval) -> JsonObject:

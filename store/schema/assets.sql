@@ -43,6 +43,7 @@ CREATE TABLE approvals (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX approvals_by_scope ON approvals (scope_id, id);
+CREATE INDEX approvals_by_status ON approvals (scope_id, status, id);
 CREATE INDEX approvals_by_task ON approvals (task_id);
 CREATE INDEX pending_approvals ON approvals (expires_at) WHERE status = 'pending';
 
