@@ -1,6 +1,8 @@
 """Takes an operation past its hooks. They run here, on the hub, whichever worker holds the lease."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import TypeVar
 
 import outcome
 import structlog
@@ -29,6 +31,8 @@ from store.tasks.records import Task
 from store.tasks.settlement import Result, Withheld
 
 _TRIALS_AT_ONCE = 2
+
+T = TypeVar("T")
 
 log = structlog.get_logger()
 
@@ -78,11 +82,17 @@ class Guard:
                 continue
 
     async def try_out(self, handler: Handler, event: JsonObject) -> HandlerVerdict:
-        """Run a handler that nobody has approved. Its process is its own, so it displaces no hook's."""
+        return await self._apart(lambda handlers: handlers.judge(handler, event))
+
+    async def require_loadable(self, handler: Handler) -> None:
+        await self._apart(lambda handlers: handlers.load(handler))
+
+    async def _apart(self, use: Callable[[Handlers], Awaitable[T]]) -> T:
+        """For a handler that nobody has approved. Its process is its own, so it displaces no hook's."""
         async with self._trials, trio.open_nursery() as nursery:
             handlers = self._new_handlers()
             await nursery.start(handlers.run)
-            said = await outcome.acapture(handlers.judge, handler, event)
+            said = await outcome.acapture(use, handlers)
             nursery.cancel_scope.cancel()
         return said.unwrap()
 

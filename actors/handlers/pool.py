@@ -7,7 +7,7 @@ import trio
 
 from actors.handlers.contract import Handler, Verdict, failure, read_verdict
 from actors.handlers.process import Limits
-from actors.handlers.shell import judge_once
+from actors.handlers.shell import run_once, syntax_check
 from actors.handlers.warm import Warm
 from store import jsontext
 from store.errors import HubError
@@ -37,15 +37,21 @@ class Handlers:
     async def judge(self, handler: Handler, event: JsonObject) -> Verdict:
         """The handler's verdict, or else HOOK_FAILED or SANDBOX_UNAVAILABLE."""
         # Raw parts of an event may span lines, but a line break in JSON is only ever spacing.
-        line = jsontext.encode(event).replace(b"\n", b" ") + b"\n"
+        return read_verdict(await self._answer(handler, jsontext.encode(event).replace(b"\n", b" ") + b"\n"))
+
+    async def load(self, handler: Handler) -> None:
+        """Raise what every event would end in, if the handler cannot be loaded."""
+        await self._answer(syntax_check(handler) if handler.language == "shell" else handler, b"\n")
+
+    async def _answer(self, handler: Handler, line: bytes) -> bytes:
         if handler.language == "shell":
             async with self._shell_slots:
-                return await judge_once(handler, line, self._limits)
+                return await run_once(handler, line, self._limits)
         crashed_before = False
         while True:
             outcome = await self._choose(handler).ask(line)
             if isinstance(outcome, bytes):
-                return read_verdict(outcome)
+                return outcome
             if isinstance(outcome, HubError):
                 raise outcome.with_details()  # a copy, since many callers may have been given this one
             if outcome.crash:

@@ -53,7 +53,7 @@ try {
 answer("=");
 for (const event of events()) {
   try {
-    answer(`=${stringify(await handle(parse(event)))}`);
+    answer(event ? `=${stringify(await handle(parse(event)))}` : "=");
   } catch (error) {
     answer(explain(error));
   }

@@ -21,7 +21,7 @@ def main() -> None:
         encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
         for event in events:
             try:
-                answer = f"={encode(handle(json.loads(event)))}\n"
+                answer = "=\n" if event == b"\n" else f"={encode(handle(json.loads(event)))}\n"
             except BaseException as error:
                 answer = explain(error)
             answers.write(answer)

@@ -1,13 +1,17 @@
 """A `shell` handler: one process for one event."""
 
-import trio
+import codecs
 
-from actors.handlers.contract import MAX_VERDICT_BYTES, Handler, Verdict, oversized, read_verdict
+import trio
+from attrs import evolve
+
+from actors.handlers.contract import MAX_VERDICT_BYTES, Handler, oversized
 from actors.handlers.process import Limits, Process, open_process
 from store.errors import HubError
 
 
-async def judge_once(handler: Handler, event: bytes, limits: Limits) -> Verdict:
+async def run_once(handler: Handler, event: bytes, limits: Limits) -> bytes:
+    """What it prints."""
     outcome: bytes | HubError = limits.overrun()
     async with open_process(handler, limits) as process, trio.open_nursery() as nursery:
         nursery.cancel_scope.relative_deadline = limits.seconds
@@ -17,7 +21,12 @@ async def judge_once(handler: Handler, event: bytes, limits: Limits) -> Verdict:
         nursery.cancel_scope.cancel()
     if isinstance(outcome, HubError):
         raise outcome
-    return read_verdict(outcome)
+    return outcome
+
+
+def syntax_check(handler: Handler) -> Handler:
+    """A script that `sh` reads to its end, and of which it runs nothing."""
+    return evolve(handler, source=b"set -n; " + handler.source.removeprefix(codecs.BOM_UTF8))
 
 
 async def _feed(process: Process, event: bytes) -> None:

@@ -4,6 +4,7 @@ Events go to its runner as lines of JSON, without waiting for answers, so that m
 The runner writes one line once it has started, one once it has loaded the handler, and then one for each
 event, before it turns to the next: `=` and the verdict, or `!` and a JSON string that says what was raised.
 So when the process hangs or dies, the oldest unanswered event is the one that it was judging.
+An empty line is answered with a bare `=`, and shows only that the handler is loaded.
 """
 
 import math

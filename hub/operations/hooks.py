@@ -54,8 +54,11 @@ class Trial:
 
 
 async def add_hook(context: Context, request: NewHook) -> JsonObject:
+    """One that cannot be loaded is refused: approved, it would stop every call until a second decision."""
     context.caller.scope(request.scope, Action.PROPOSE)
-    code = await bodies.prepare(context.db.folder, request.source.encode())
+    handler = _handler(request)
+    await context.hub.guard.require_loadable(handler)
+    code = await bodies.prepare(context.db.folder, handler.source)
     hook = manifests.item(request.name, request.event, request.order, request.tools, request.language, code)
     return await context.write(inventory.propose, request.scope, hook)
 
@@ -67,13 +70,18 @@ async def list_hooks(context: Context, request: InScope) -> list[JsonObject]:
 async def try_handler(context: Context, request: Trial) -> JsonObject:
     """The verdict on a sample, in the sandbox that the hook would run in. Nothing is stored."""
     context.caller.scope(request.scope, Action.PROPOSE)
-    point, source = request.event, request.source.encode()
+    point = request.event
     subject = request.subject if point.verifies else {"operationId": "op_sample"} | request.subject
     shapes.parse(points.SUBJECTS[point], subject)
     if unknown := sorted(request.binding.keys() - _SAMPLE_BINDING):
         raise HubError(Code.INVALID_PAYLOAD, f"A binding has no field {unknown[0][:60]!r}.")
     event = {"event": point.value, "binding": _SAMPLE_BINDING | request.binding, "subject": subject}
-    said = await context.hub.guard.try_out(Handler(request.language, source, jsontext.sha256(source)), event)
+    said = await context.hub.guard.try_out(_handler(request), event)
     if isinstance(said, Block):
         return {"decision": "block", "code": said.code, "facts": said.facts}
     return {"decision": "pass"}
+
+
+def _handler(request: NewHook | Trial) -> Handler:
+    source = request.source.encode()
+    return Handler(request.language, source, jsontext.sha256(source))

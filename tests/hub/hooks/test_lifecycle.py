@@ -86,6 +86,24 @@ async def test_a_hook_that_could_guard_nothing_is_refused(hub):
             await propose(hub.admin, PASS, **fields)
 
 
+@pytest.mark.parametrize(
+    ("language", "source", "cause"),
+    [
+        ("python", "def handler(event): ...", "must define handle"),
+        ("ts", "export default function ( {", "could not be loaded"),
+        ("shell", "#!/bin/sh\nexit 0\nif true; then", "(?i)syntax error"),
+    ],
+)
+async def test_a_handler_that_cannot_be_loaded_is_not_proposed(hub, language, source, cause):
+    with refused("HOOK_FAILED", cause):
+        await propose(hub.admin, source, language=language)
+    assert await hub.admin.get("/v1/hooks") == []
+
+
+async def test_proposing_a_script_runs_none_of_it(hub):
+    assert await propose(hub.admin, "\ufeffexit 1\r\n", language="shell")
+
+
 async def test_a_trial_takes_only_a_strict_subject_and_says_why_a_handler_failed(hub):
     async def trial(api, source, **subject):
         fields = {"event": "afterResult", "language": "python", "source": source, "subject": subject}
