@@ -1,6 +1,6 @@
 """Storing a revision that nobody has approved yet, and ending one that nobody will."""
 
-from store import blobs, jsontext, shapes
+from store import blobs, jsontext
 from store.assets import records
 from store.assets.records import Asset, Item, Revision
 from store.database import Transaction
@@ -25,7 +25,7 @@ def keep(tx: Transaction, caller: Caller, asset: Asset, item: Item) -> Revision:
     for blob in item.blobs:
         blobs.hold(tx, blob)
     number = tx.value("SELECT coalesce(max(number), 0) + 1 FROM revisions WHERE asset_id = ?", asset.id)
-    content = (jsontext.encode(item.manifest), jsontext.encode(shapes.dump(item.files)))
+    content = (jsontext.encode(item.manifest), jsontext.encode(item.listing))
     row = (new_id("rev", tx.now), asset.id, number, item.sha256, "draft", caller.id, tx.now, *content)
     tx.run("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *row)
     if asset.revision_id is None and asset.state != "draft":

@@ -7,7 +7,7 @@ from attrs import frozen
 from store import jsontext, shapes
 from store.blobs import Blob
 from store.database import Reader
-from store.jsontext import JsonObject
+from store.jsontext import Json, JsonObject
 
 
 @frozen
@@ -29,10 +29,14 @@ class Item:
     blobs: tuple[Blob, ...] = ()  # the bytes of `files`
 
     @cached_property
+    def listing(self) -> Json:
+        """Kept, so that a large import works it out along with the digest, outside its transaction."""
+        return shapes.dump(self.files)
+
+    @cached_property
     def sha256(self) -> str:
-        files = shapes.dump(self.files)
         return jsontext.digest(
-            {"kind": self.kind, "name": self.name, "manifest": self.manifest, "files": files}
+            {"kind": self.kind, "name": self.name, "manifest": self.manifest, "files": self.listing}
         )
 
 
