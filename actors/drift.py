@@ -1,13 +1,13 @@
-"""Notices when an upstream's tools or a profile's file no longer match what was approved. No call waits for it."""
+"""Notices when an upstream's tools or a profile's file no longer match what was approved."""
 
 from collections.abc import Sequence
 
 import structlog
 import trio
-from attrs import Factory, define
+from attrs import Factory, define, frozen
 
 from actors.credentials import Credentials
-from actors.executor import Executor, Target
+from actors.executor import Exchange, Executor, Target
 from actors.upstream.discovery import discover
 from actors.writer import Writer
 from store.assets import records
@@ -21,6 +21,7 @@ from store.providers.comparison import WITHHOLDING, Change
 from store.providers.pinned import Provider
 
 _LONGEST_PAUSE = 1.0  # after a listing, however often the upstream announces a change
+_LONGEST_HOLD = 5.0  # after a handshake or an announcement, if the listing is slow to come
 
 log = structlog.get_logger()
 
@@ -32,6 +33,11 @@ class _Watch:
     callers: set[str] = Factory(set)  # through whose sessions to list
     # Whose session last showed a change. An older child of someone else's cannot undo that.
     witness: str | None = None
+    announced: int = 0  # handshakes and announcements so far
+    answered: int = 0  # how many of them a listing has followed
+    hold_until: float = -1.0
+    held: trio.lowlevel.ParkingLot = Factory(trio.lowlevel.ParkingLot)
+    pause: trio.CancelScope = Factory(trio.CancelScope)  # a held call cuts it short
 
 
 class DriftWatch:
@@ -71,7 +77,24 @@ class DriftWatch:
     def announced(self, target: Target) -> None:
         """The upstream has just shaken hands, or says that its tools have changed."""
         if target.provider_id in catalog.providers(self._db):
-            self._look(target.provider_id, target.caller_id)
+            watch = self._look(target.provider_id, target.caller_id)
+            watch.announced += 1
+            watch.hold_until = trio.current_time() + _LONGEST_HOLD
+
+    def doubts(self, provider_id: str) -> bool:
+        watch = self._watches.get(provider_id)
+        return watch is not None and watch.answered < watch.announced
+
+    async def compared(self, provider_id: str) -> None:
+        """Wait until a listing has followed every handshake and announcement so far."""
+        if not self.doubts(provider_id):
+            return
+        watch = self._watches[provider_id]
+        awaited = watch.announced
+        watch.pause.cancel()
+        with trio.move_on_at(watch.hold_until):
+            while watch.answered < awaited:
+                await watch.held.park()
 
     async def read_profiles(self) -> None:
         """Compare the file of every running provider with its approved digest."""
@@ -106,17 +129,19 @@ class DriftWatch:
             and not provider.declaration.credential.per_caller
         )
 
-    def _look(self, provider_id: str, caller_id: str) -> None:
+    def _look(self, provider_id: str, caller_id: str) -> _Watch:
         watch = self._watches.setdefault(provider_id, _Watch())
         watch.due_at = trio.current_time() + self._check_seconds
         watch.callers.add(caller_id)
         if not watch.listing:
             watch.listing = True
             self._nursery.start_soon(self._keep_looking, provider_id, watch)
+        return watch
 
     async def _keep_looking(self, provider_id: str, watch: _Watch) -> None:
         while watch.callers:
             caller_ids, watch.callers = watch.callers, set()
+            announced, watch.pause = watch.announced, trio.CancelScope()
             try:
                 if provider := catalog.providers(self._db).get(provider_id):
                     await self._check(provider, watch, caller_ids)
@@ -124,7 +149,10 @@ class DriftWatch:
                 log.info("tools not compared", provider=provider_id, code=error.code)
             except Exception:
                 log.exception("drift check failed", provider=provider_id)
-            await trio.sleep(min(_LONGEST_PAUSE, self._check_seconds))
+            watch.answered = announced
+            watch.held.unpark_all()
+            with watch.pause:
+                await trio.sleep(min(_LONGEST_PAUSE, self._check_seconds))
         watch.listing = False
 
     async def _check(self, provider: Provider, watch: _Watch, caller_ids: set[str]) -> None:
@@ -156,3 +184,26 @@ class DriftWatch:
             return None
         pinned_tools = records.revision(self._db, provider.revision_id).manifest["provides"]["tools"]
         return await trio.to_thread.run_sync(comparison.compare, pinned_tools, listed)
+
+
+@frozen
+class ComparedFirst:
+    """The executor for calls. They wait out a doubt before their intent, which refuses a withheld tool."""
+
+    _executor: Executor
+    _drift: DriftWatch
+
+    def ready(self, target: Target) -> bool:
+        return self._executor.ready(target) and not self._drift.doubts(target.provider_id)
+
+    async def open(self, target: Target) -> Exchange:
+        exchange = await self._executor.open(target)
+        try:
+            await self._drift.compared(target.provider_id)
+        except BaseException:
+            exchange.close()
+            raise
+        return exchange
+
+    def retire(self, provider_id: str) -> None:
+        self._executor.retire(provider_id)
