@@ -40,7 +40,7 @@ class Authority:
         self.issued, self.forms = [], []
         self.refreshable, self.devices, self.decisions = {}, {}, {}
         self.metadata = {}
-        self.redirect = False
+        self.redirect = self.slow_down = False
         self.hold = lambda: None
         self.url = None
 
@@ -83,7 +83,7 @@ def _grants(authority):
             return authority.decisions.get(user_code)
 
         def should_slow_down(self, credential):
-            return False
+            return authority.slow_down
 
     return rfc6749.ClientCredentialsGrant, Refresh, Device
 

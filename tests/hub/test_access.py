@@ -62,6 +62,28 @@ async def test_each_route_lets_in_exactly_those_that_its_row_names(hub, upstream
     assert not wrong, "\n".join(wrong)
 
 
+async def test_mcp_serves_a_scopes_tools_to_its_members_alone(hub, upstream):
+    world, served, turned_away = (
+        await populated(hub, upstream),
+        {"tools/list": set(), "tools/call": set()},
+        set(),
+    )
+    headers = JSON | {"accept": "application/json, text/event-stream"}
+    for method, params, sign in [
+        ("tools/list", {}, b"up.echo"),
+        ("tools/call", {"name": "up.whoami"}, b"pid"),
+    ]:
+        for who, api in world.apis.items():
+            message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            response = await api.request("POST", "/mcp", message, headers=headers)
+            if sign in response.content:
+                served[method].add(who)
+            elif response.status_code == 401:
+                turned_away.add(who)
+    assert served == {"tools/list": access.MEMBERS, "tools/call": access.MEMBERS}
+    assert turned_away == {"anonymous", "suspended"}
+
+
 def reveals(world, row, body):
     """Whether a reply names a record that the request did not."""
     return any(

@@ -1,10 +1,15 @@
+import threading
+
 import pytest
+import trio
 
 from store import jsontext
+from store.identity import people
 from store.ids import DAY, HOUR, MINUTE, SECOND, rfc3339
 from tests.cli import Cli
 from tests.hub.governance import passwords
 from tests.hubs import PASSWORD, Api, refused
+from tests.upstreams import until
 
 NEW = "a brand new password"
 
@@ -167,3 +172,23 @@ async def test_the_stored_login_renews_itself_near_its_end(hub, tmp_path):
     await hub.skip(5 * SECOND)
     await assert_ended(first)
     assert (await cli.json("whoami"))["username"] == "admin"
+
+
+async def test_sign_ins_beyond_those_that_may_wait_are_turned_away(hub, monkeypatch):
+    release, hashing, ends = threading.Event(), [], []
+    monkeypatch.setattr("actors.passwords._MAX_WAITING", 3)
+    monkeypatch.setattr(people, "password_matches", lambda *_: hashing.append(1) or release.wait(20))
+
+    async def try_login():
+        response = await hub.anonymous.request(
+            "POST", "/v1/login", {"username": "admin", "password": PASSWORD}
+        )
+        ends.append(response.status_code)
+
+    async with trio.open_nursery() as nursery:
+        for _ in range(7):
+            nursery.start_soon(try_login)
+        await until(lambda: len(ends) == 2 <= len(hashing))
+        assert len(hashing) == 2
+        release.set()
+    assert ends == [429] * 2 + [200] * 5

@@ -1,8 +1,10 @@
 import threading
+from types import SimpleNamespace
 
 import pytest
 import trio
 
+from actors import logins
 from store.ids import HOUR
 from tests.authorization_server import CLIENT_SECRET
 from tests.hub.providers.steps import stored_bytes, write_profile
@@ -183,3 +185,22 @@ async def test_a_failing_authorization_server_does_not_end_a_login(hub, upstream
         await hub.admin.call("up.mirror")
     authority.redirect = False
     assert await hub.admin.call("up.mirror")
+
+
+async def test_a_login_goes_on_more_slowly_when_the_server_asks_for_that(
+    hub, upstream, authority, monkeypatch
+):
+    pauses = []
+
+    async def sleep(seconds):
+        pauses.append(seconds)
+        authority.slow_down = len(pauses) < 3
+        if len(pauses) == 4:
+            authority.sign_in(next(iter(authority.devices.values()))["user_code"])
+        await trio.lowlevel.checkpoint()
+
+    monkeypatch.setattr(logins, "trio", SimpleNamespace(**vars(trio) | {"sleep": sleep}))
+    write_profile(hub, "up", upstream.http() | authority.profile("public"))
+    login = await hub.admin.post("/v1/credentials/logins", profile="up")
+    ended = await hub.admin.get(f"/v1/credentials/logins/{login['loginId']}", waitMs=20_000)
+    assert (ended["status"], pauses) == ("complete", pytest.approx([0.2, 5.2, 10.2, 10.2]))
