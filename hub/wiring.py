@@ -9,7 +9,7 @@ from actors.allowances import Allowances
 from actors.connectors import Connectors
 from actors.credentials import Credentials
 from actors.desk import HubDesk
-from actors.drift import DriftWatch
+from actors.drift import ComparedFirst, DriftWatch
 from actors.executor import Target
 from actors.feeds import Feeds
 from actors.guard import Guard
@@ -82,7 +82,7 @@ async def open_hub(
         desk = HubDesk(writer, db, credentials, drift, guard, progress, settings.input_life)
         worker = Worker(
             desk,
-            providers,
+            ComparedFirst(providers, drift),
             lambda order: profiles.approved(order.profile_digest),
             settings.late_answer_seconds,
         )
