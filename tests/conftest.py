@@ -1,7 +1,12 @@
+import os
+
 import pytest
 
 from tests.hubs import local_hub
 from tests.upstreams import Upstream
+
+# Without cached bytecode, each of the many child processes takes twice as long to start.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture
