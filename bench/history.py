@@ -21,7 +21,7 @@ _EVENTS_KEPT = 90_000  # nearly a full window, but nothing to prune
 def add_people(hub: Hub, count: int) -> list[str]:
     """Members of the root scope, each with a token that this gives."""
     issued = [tokens.mint(TokenKind.SESSION) for _ in range(count)]
-    with _transaction(hub) as tx:
+    with transaction(hub) as tx:
         [(scope_id, tenant_id)] = tx.rows("SELECT id, tenant_id FROM scopes WHERE root")
         for number, token in enumerate(issued):
             person_id = people.create(tx, tenant_id, f"person-{number}")
@@ -73,7 +73,7 @@ def restarted(stage: Stage, hub: Hub) -> Hub:
 
 
 @contextmanager
-def _transaction(hub: Hub) -> Iterator[Transaction]:
+def transaction(hub: Hub) -> Iterator[Transaction]:
     with closing(Transaction(DataFolder(hub.data))) as tx:
         tx.begin(time.time_ns() // 1_000_000)
         yield tx

@@ -1,9 +1,11 @@
-"""A profile: what the host's operator wrote down about how to reach a provider."""
+"""A profile: what the host's operator wrote down about how to reach a provider or a webhook."""
 
+import base64
 import ipaddress
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,6 +20,7 @@ from store.launchers import unpinned_package
 
 MAX_PROFILE_BYTES = 64 * 1024
 CONNECTORS = ("folder", "http-get")  # the transports that the hub serves itself
+WEBHOOK = "webhook"  # the transport of a profile that takes bots' results, and is no provider
 
 
 @frozen(cache_hash=True)
@@ -43,9 +46,12 @@ class Profile:
     oauth_device_url: str | None = None
     oauth_scope: str | None = None
     oauth_resource: str | None = None
+    signing_key: str | None = field(default=None, repr=False)
 
     @property
     def transport(self) -> str:
+        if self.signing_key:
+            return WEBHOOK
         if self.url:
             return self.connector or "streamable-http"
         return "stdio" if self.command else "folder"
@@ -54,10 +60,15 @@ class Profile:
     def wants_credential(self) -> bool:
         return (self.credential_header, self.credential_scheme, self.credential_env) != (None, None, None)
 
+    @property
+    def signing_bytes(self) -> bytes:
+        return base64.b64decode((self.signing_key or "").removeprefix("whsec_"))
+
     def settings(self) -> JsonObject:
-        """What a reviewer sees: of the environment, only the names."""
+        """What a reviewer sees: of the environment only the names, and no signing key."""
         names = {"env": [name for name, _ in self.env]} if self.env else {}
-        return _stated({key: getattr(self, key) for key in _KEYS}) | {"timeout": self.timeout} | names
+        shown = {key: getattr(self, key) for key in _KEYS if key != "signing_key"}
+        return _stated(shown) | {"timeout": self.timeout} | names
 
 
 def parse(name: str, text: bytes) -> Profile:
@@ -139,6 +150,9 @@ def _matching(pattern: str) -> Callable[[Any], bool]:
 
 
 _is_text = _matching(r"[^\0\ud800-\udfff]*")
+_is_signing_key = _matching(
+    r"(whsec_)?([A-Za-z0-9+/]{4}){8,21}([A-Za-z0-9+/]{2}(==|[A-Za-z0-9+/][A-Za-z0-9+/=]))?"
+)
 _is_variable = _matching(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -194,11 +208,17 @@ _KEYS: dict[str, tuple[Callable[[Any], bool], str, str | None]] = {
     "oauth_device_url": (_is_oauth_url, _OAUTH_URL, "oauth_token_url"),
     "oauth_scope": (_matching(r"[ -~]+"), "OAuth scopes with spaces between them", "oauth_client_id"),
     "oauth_resource": (_matching(r"[!-~]*"), "a resource indicator, or empty", "oauth_client_id"),
+    "signing_key": (
+        _is_signing_key,
+        "24 to 66 random bytes in base64, as from `openssl rand -base64 32`",
+        "url",
+    ),
 }
+_WEBHOOK_KEYS = ("url", "signing_key", "timeout", "scopes", "ca")
 
 
 def _build(name: str, settings: Mapping[str, Any]) -> Profile:
-    for fault in _faults(settings):
+    for fault in chain(_faults(settings), _webhook_faults(settings)):
         raise _invalid(name, fault)
     values: JsonObject = dict(settings) | {
         "command": tuple(settings.get("command", ())),
@@ -230,6 +250,15 @@ def _faults(settings: Mapping[str, Any]) -> Iterator[str]:
         yield "ca goes only with an https:// url"
     if "command" in settings and (package := unpinned_package(settings["command"])) is not None:
         yield f"command must name an exact version of {package!r}, as in name@1.2.3"
+
+
+def _webhook_faults(settings: Mapping[str, Any]) -> Iterator[str]:
+    if "signing_key" not in settings:
+        return
+    if others := sorted(settings.keys() - _WEBHOOK_KEYS):
+        yield f"with signing_key it is a webhook, which takes no {others[0]}"
+    if not is_private_url(settings["url"]):
+        yield "a webhook's url must be https://, or http:// on loopback"
 
 
 def _stated(values: Mapping[str, Any]) -> JsonObject:

@@ -15,6 +15,7 @@ from store import jsontext
 from store.errors import Code, HubError
 from store.jsontext import JsonObject
 from store.outcomes import Answered, Outcome, Refused
+from store.profiles import WEBHOOK
 
 
 class Connectors:
@@ -36,6 +37,11 @@ class Connectors:
         return target.profile.transport in self._makers or self._servers.ready(target)
 
     async def open(self, target: Target) -> Exchange:
+        if target.profile.transport == WEBHOOK:
+            message = (
+                f"Profile {target.profile.name!r} has a signing_key, so it is a webhook and no provider."
+            )
+            raise HubError(Code.INVALID_PROFILE, message)
         make = self._makers.get(target.profile.transport)
         if make is None:
             return await self._servers.open(target)

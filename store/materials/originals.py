@@ -3,6 +3,7 @@
 from store import audit, blobs, outbox
 from store.assets import changes
 from store.assets.records import File, Item
+from store.bots import watching
 from store.database import Reader, Transaction, cached
 from store.errors import Code, HubError, not_found
 from store.identity import scopes
@@ -52,6 +53,7 @@ def observe(tx: Transaction, custody: Custody, provider_id: str, content: Conten
         providerId=provider_id or None,
         observedBy=custody.task_id,
     )
+    watching.notice(tx, custody, provider_id, original, first=current_id is None)
     return original, True
 
 

@@ -143,6 +143,26 @@ def _drifted_providers(at: Viewpoint) -> Iterator[Query]:
         )
 
 
+def _failed_admissions(at: Viewpoint) -> Iterator[Query]:
+    yield (
+        "SELECT r.id, NULL, name || ': ' || error_code, r.created_at "
+        "FROM bot_runs r INDEXED BY failed_bot_runs CROSS JOIN assets a ON a.id = bot_id "
+        "WHERE status = 'failed' AND reader_id = ? AND scope_id = ? AND r.created_at > ?",
+        at.caller.id,
+        at.scope.id,
+        at.horizon,
+    )
+
+
+def _orphaned_bots(at: Viewpoint) -> Iterator[Query]:
+    yield (
+        "SELECT id, NULL, name, since FROM orphaned_bots CROSS JOIN assets ON id = bot_id "
+        "WHERE scope_id = ? AND since > ?",
+        at.scope.id,
+        at.horizon,
+    )
+
+
 QUEUES: Mapping[Bucket, Mapping[str, Group]] = {
     "awaitingMyApproval": {"approvals": Group(_approvals, Action.DECIDE)},
     "awaitingMyResponse": {"inputs": Group(_inputs), "confirmations": Group(_confirmations)},
@@ -153,6 +173,8 @@ QUEUES: Mapping[Bucket, Mapping[str, Group]] = {
         "failed": Group(lambda at: _tasks_in("failed", at, at.horizon)),
         "expiredRequests": Group(lambda at: _requests_that_are("expired", at)),
         "supersededRequests": Group(lambda at: _requests_that_are("superseded", at)),
+        "failedAdmissions": Group(_failed_admissions),
+        "orphanedBots": Group(_orphaned_bots, Action.MANAGE),
         "offlineWorkers": Group(_offline_workers, Action.MANAGE, tenant_wide=True),
         "driftedProviders": Group(_drifted_providers, Action.MANAGE),
     },

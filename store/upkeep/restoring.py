@@ -1,6 +1,7 @@
 """The first start from a backup. The hub that it was taken from went on, and may have done any of what was due."""
 
 from store import outbox
+from store.bots import firing
 from store.database import Transaction
 from store.errors import Code, HubError
 from store.ids import rfc3339
@@ -21,6 +22,7 @@ def settle_if_restored(tx: Transaction) -> None:
     tx.run("DELETE FROM sqlite_sequence WHERE name = 'operations'")
     tx.insert("sqlite_sequence", name="operations", seq=unused)
     tx.run("UPDATE confirmations SET expires_at = 0")
+    firing.skip_missed(tx)
     for task in tx.records(
         Task,
         "SELECT * FROM tasks WHERE phase <> 'delivered' AND flow <> ? "

@@ -50,7 +50,7 @@ async def test_empty_queues_state_their_slas_and_what_they_omit(hub):
     omitted = {
         name: group["count"] for name, group in queues["exceptions"]["groups"].items() if group["omitted"]
     }
-    assert omitted == {"offlineWorkers": None, "driftedProviders": None}
+    assert omitted == {"orphanedBots": None, "offlineWorkers": None, "driftedProviders": None}
 
 
 async def test_an_approval_waits_only_for_those_who_may_decide_it(hub, upstream):

@@ -1,0 +1,1 @@
+"""Bots: an approved skill that a trigger runs as its owner, and where the results go."""
