@@ -7,6 +7,7 @@ import trio
 
 from actors.allowances import Allowances
 from actors.connectors import Connectors
+from actors.courier import Courier
 from actors.credentials import Credentials
 from actors.desk import HubDesk
 from actors.drift import ComparedFirst, DriftWatch
@@ -31,6 +32,7 @@ from hub.services import Hub
 from hub.settings import Settings
 from store import blobs, receipts
 from store.assets import changes
+from store.bots import deliveries, firing
 from store.database import Reader, Transaction
 from store.folder import DataFolder
 from store.migrations import migrate
@@ -49,6 +51,7 @@ CHORES = [
     workers.LEASE_EXPIRY,
     blobs.SWEEPING,
     expiry.BODY_EXPIRY,
+    deliveries.SENDING,
 ]
 
 
@@ -105,7 +108,9 @@ async def open_hub(
         await writer.submit(recovery.recover, settings.lease_life)
         nursery.start_soon(Indexer(writer, db).run)
         nursery.start_soon(feeds.run, stopping)
-        nursery.start_soon(Scheduler(writer, db, clock, [*CHORES, settings.retention.pruning]).run)
+        await nursery.start(Courier(writer, profiles, clock).run)
+        chores = [*CHORES, settings.retention.pruning, firing.chore(settings.max_queued_tasks)]
+        nursery.start_soon(Scheduler(writer, db, clock, chores).run)
 
         yield Hub(
             settings=settings,
