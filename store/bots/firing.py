@@ -1,7 +1,9 @@
 """Turning what is due into runs, and stopping the bots that have nobody left to run as."""
 
+from contextlib import suppress
 from functools import partial
 
+import structlog
 from attrs import evolve
 
 from store import blobs, jsontext, outbox
@@ -18,9 +20,12 @@ from store.ids import rfc3339
 from store.runs import admission
 from store.signals import Chore
 from store.tasks import records as tasks
+from store.tasks.records import Phase
 
 _AT_ONCE = 10  # admissions in one commit
 _MAY_RUN = ", ".join(f"'{role}'" for role, actions in ROLE_ACTIONS.items() if Action.RUN in actions)
+
+log = structlog.get_logger()
 
 
 def chore(max_queued: int) -> Chore:
@@ -30,7 +35,8 @@ def chore(max_queued: int) -> Chore:
 def skip_missed(tx: Transaction) -> None:
     """For a hub restored from a backup: the one that it replaces may have run all that was waiting."""
     for bot_id, first in tx.rows("SELECT bot_id, due_at FROM armed_bots WHERE due_at <= ?", tx.now):
-        _advance(tx, records.approved(tx, bot_id), first)
+        with suppress(HubError):  # the next step records it
+            _advance(tx, records.approved(tx, bot_id), first)
     for run in tx.records(BotRun, "SELECT * FROM bot_runs WHERE status = 'pending'"):
         _fail(tx, run, Code.OUTCOME_UNKNOWN)
 
@@ -48,12 +54,11 @@ def _step(tx: Transaction, max_queued: int) -> None:
         inventory.set_state(tx, None, assets.asset(tx, bot_id), "disabled")
         tx.run("INSERT OR REPLACE INTO orphaned_bots VALUES (?, ?)", bot_id, tx.now)
     pending = "SELECT * FROM bot_runs WHERE status = 'pending' ORDER BY created_at LIMIT ?"
-    due = "SELECT bot_id, due_at FROM armed_bots WHERE due_at <= ? ORDER BY due_at LIMIT ?"
-    for run in [
-        *tx.records(BotRun, pending, _AT_ONCE),
-        *(_collapse(tx, bot_id, first) for bot_id, first in tx.rows(due, tx.now, _AT_ONCE)),
-    ]:
+    for run in tx.records(BotRun, pending, _AT_ONCE):
         _admit_or_fail(tx, run, max_queued)
+    due = "SELECT bot_id, coalesce(owed_since, due_at) FROM armed_bots WHERE due_at <= ? ORDER BY due_at LIMIT ?"
+    for bot_id, first in tx.rows(due, tx.now, _AT_ONCE):
+        _fire(tx, records.approved(tx, bot_id), first, max_queued)
 
 
 @cached("assets", "grants", "principals")
@@ -65,23 +70,33 @@ def _orphans(db: Reader) -> list[str]:
     )
 
 
-def _advance(tx: Transaction, bot: Bot, first: int) -> Collapsed:
-    schedule = records.trigger_of(tx, bot).schedule()
-    assert schedule, "only a schedule has a cursor"
-    missed = schedule.collapse(first, tx.now)
-    tx.run("UPDATE armed_bots SET due_at = ? WHERE bot_id = ?", missed.next_at, bot.id)
-    return missed
-
-
-def _collapse(tx: Transaction, bot_id: str, first: int) -> BotRun:
-    bot = records.approved(tx, bot_id)
-    missed = _advance(tx, bot, first)
+def _fire(tx: Transaction, bot: Bot, first: int, max_queued: int) -> None:
+    """While a run still waits for a worker, later occurrences count as missed, so that none pile up."""
+    try:
+        missed = _advance(tx, bot, first)
+    except HubError as error:  # its time zone is not on this host
+        inventory.set_state(tx, None, assets.asset(tx, bot.id), "disabled")
+        _fail(tx, records.note_cause(tx, bot, {}), error.code)
+        return
+    latest = tx.value("SELECT task_id FROM bot_runs WHERE bot_id = ? ORDER BY rowid DESC", bot.id)
+    if latest and tasks.phase_of(tx, latest) == Phase.QUEUED:
+        tx.run("UPDATE armed_bots SET owed_since = ? WHERE bot_id = ?", first, bot.id)
+        return
     cause = {
         "dueAt": rfc3339(missed.due_at),
         "firstDueAt": rfc3339(first),
         "skippedOccurrences": missed.skipped,
     }
-    return records.note_cause(tx, bot, cause if missed.exact else cause | {"countIncomplete": True})
+    run = records.note_cause(tx, bot, cause if missed.exact else cause | {"countIncomplete": True})
+    _admit_or_fail(tx, run, max_queued)
+
+
+def _advance(tx: Transaction, bot: Bot, first: int) -> Collapsed:
+    schedule = records.trigger_of(tx, bot).schedule()
+    assert schedule, "only a schedule has a cursor"
+    missed = schedule.collapse(first, tx.now)
+    tx.run("UPDATE armed_bots SET due_at = ?, owed_since = NULL WHERE bot_id = ?", missed.next_at, bot.id)
+    return missed
 
 
 def _admit_or_fail(tx: Transaction, run: BotRun, max_queued: int) -> None:
@@ -89,8 +104,11 @@ def _admit_or_fail(tx: Transaction, run: BotRun, max_queued: int) -> None:
         tx.attempt(partial(_admit, run=run, max_queued=max_queued))
     except Aborted:
         raise
-    except Exception as error:  # whatever is wrong with one bot, the others go on
-        _fail(tx, run, error.code if isinstance(error, HubError) else Code.INTERNAL_ERROR)
+    except HubError as error:
+        _fail(tx, run, error.code)
+    except Exception:  # whatever is wrong with one bot, the others go on
+        log.exception("admission failed", run=run.id)
+        _fail(tx, run, Code.INTERNAL_ERROR)
 
 
 def _fail(tx: Transaction, run: BotRun, code: Code) -> None:

@@ -2,7 +2,8 @@
 CREATE TABLE armed_bots (
     bot_id TEXT PRIMARY KEY REFERENCES assets,
     scope_id TEXT NOT NULL REFERENCES scopes,
-    due_at INTEGER, -- a schedule's cursor: its first occurrence that has had no run
+    due_at INTEGER, -- a schedule's cursor: its next occurrence
+    owed_since INTEGER, -- the first occurrence that came while the run before it was still queued
     source TEXT -- the name that it watches, or the start of one followed by *
 ) STRICT, WITHOUT ROWID;
 
