@@ -28,27 +28,15 @@ Change = tuple[Asset, Revision]
 def propose(tx: Transaction, caller: Caller, scope: Scope, title: str, items: Sequence[Item]) -> JsonObject:
     """Items that are already in force are left out, and the same content again reuses its request."""
     caller.require(Action.PROPOSE, scope.id)
-    return _propose(tx, caller, title, [_change(tx, caller, scope, item) for item in items])
-
-
-def store_draft(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> Revision:
-    """Keep a checked draft outside any change set. Content that is in force gives the approved revision."""
-    caller.require(Action.PROPOSE, scope.id)
-    asset, revision = _change(tx, caller, scope, item)
-    kinds.of(asset).check(tx, asset, revision)
-    return revision
-
-
-def propose_drafts(tx: Transaction, caller: Caller, title: str, revisions: Sequence[Revision]) -> JsonObject:
-    """Propose stored drafts, all of one scope."""
-    changes = [(records.asset(tx, revision.asset_id), revision) for revision in revisions]
-    for asset, revision in changes:
-        caller.require(Action.PROPOSE, asset.scope_id)
-        if revision.state != "draft" and revision.id != asset.revision_id:
-            raise HubError(Code.STATE_CONFLICT, f"Revision {revision.number} of {asset.name} is no draft.")
-    if len({asset.scope_id for asset, _ in changes}) > 1:
-        raise HubError(Code.INVALID_PAYLOAD, "A change set holds items of one scope.")
-    return _propose(tx, caller, title, changes)
+    if not items:
+        raise HubError(Code.INVALID_PAYLOAD, "A change set needs at least one item.")
+    [((kind, name), count)] = Counter((item.kind, item.name) for item in items).most_common(1)
+    if count > 1:
+        raise HubError(Code.INVALID_PAYLOAD, f"The {kind} {name} is in this change set more than once.")
+    changes = [_change(tx, caller, scope, item) for item in items]
+    if new := [(asset, revision) for asset, revision in changes if revision.id != asset.revision_id]:
+        return request(tx, caller, title, new) | {"assets": _named(changes)}
+    return _receipt(approvals.that_approved(tx, changes[0][1].id, ACTION), changes, deduplicated=True)
 
 
 def request(
@@ -107,17 +95,6 @@ def _change(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> Change
     if asset.revision_id and (approved := records.revision(tx, asset.revision_id)).sha256 == item.sha256:
         return asset, approved
     return asset, drafts.keep(tx, caller, asset, item)
-
-
-def _propose(tx: Transaction, caller: Caller, title: str, changes: Sequence[Change]) -> JsonObject:
-    if not changes:
-        raise HubError(Code.INVALID_PAYLOAD, "A change set needs at least one item.")
-    [((kind, name), count)] = Counter((asset.kind, asset.name) for asset, _ in changes).most_common(1)
-    if count > 1:
-        raise HubError(Code.INVALID_PAYLOAD, f"The {kind} {name} is in this change set more than once.")
-    if new := [(asset, revision) for asset, revision in changes if revision.id != asset.revision_id]:
-        return request(tx, caller, title, new) | {"assets": _named(changes)}
-    return _receipt(approvals.that_approved(tx, changes[0][1].id, ACTION), changes, deduplicated=True)
 
 
 def _named(changes: Sequence[Change]) -> list[JsonObject]:

@@ -4,8 +4,6 @@ from store.assets import approvals, changes, kinds, records
 from store.assets.approvals import Approval
 from store.database import Reader
 from store.identity import people, policy
-from store.identity.callers import Caller
-from store.identity.roles import Action
 from store.jsontext import JsonObject
 
 
@@ -19,10 +17,6 @@ def mode_of(db: Reader, person_id: str, approval: Approval) -> str | None:
     if person_id != approval.applicant_id:
         return "independent"
     return "self" if decides_own(db, person_id, approval.scope_id) else None
-
-
-def may_decide(db: Reader, caller: Caller, approval: Approval) -> bool:
-    return caller.may(Action.DECIDE, approval.scope_id) and mode_of(db, caller.id, approval) is not None
 
 
 def deciders(db: Reader, approval: Approval) -> list[str]:

@@ -108,8 +108,9 @@ async def test_hooks_and_servers_are_drafts_that_can_be_neither_approved_nor_exp
         with refused("NO_HARNESS_PROJECTION"):
             await hub.admin.get(f"/v1/assets/{draft['id']}/harness-export", target="codex")
         revision = records.revision(hub.services.db, shown["revisions"][0]["revisionId"])
+        change = records.asset(hub.services.db, draft["id"]), revision
         with refused("STATE_CONFLICT"):
-            await hub.services.writer.submit(changes.propose_drafts, hub.caller(hub.admin), "Try", [revision])
+            await hub.services.writer.submit(changes.request, hub.caller(hub.admin), "Try", [change])
 
 
 async def test_search_matches_every_word_in_a_name_or_description_within_ones_scopes(hub):
