@@ -84,6 +84,8 @@ def _size_and_mode(side: JsonObject) -> str:
 def _provider(item: JsonObject, err: bool) -> None:
     manifest = dict(item["manifest"])
     provides = manifest.pop("provides")  # tools, and any prompts and resources
+    if "explanation" in item:
+        del manifest["profile"]  # it has just been spelled out
     output.details(manifest | {kind: len(listed) for kind, listed in provides.items()}, err=err)
     for tool in (entry for listed in provides.values() for entry in listed):
         output.say(f"\n  {output.cell(tool.get('name'))}", colour="cyan", err=err)

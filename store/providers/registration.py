@@ -48,11 +48,20 @@ def profile_change(profiles: Profiles, provider: Provider, scope: Scope) -> Chan
 
 def review(db: Reader, revision: Revision) -> JsonObject:
     """What the digest in a manifest stands for. It is for those who decide, and is not stored with it."""
-    named = revision.manifest["profile"]
+    named, running_id = revision.manifest["profile"], records.asset(db, revision.asset_id).revision_id
+    shown = {"profile": _spelled_out(db, named)}
+    if revision.state == "draft" and running_id:
+        running = records.revision(db, running_id).manifest["profile"]
+        if running != named:
+            shown["replacedProfile"] = _spelled_out(db, running)
+    return shown
+
+
+def _spelled_out(db: Reader, named: JsonObject) -> JsonObject:
     try:
-        return {"profile": named | Profiles(db.folder.profiles).approved(named["digest"]).settings()}
+        return named | Profiles(db.folder.profiles).approved(named["digest"]).settings()
     except HubError as error:
-        return {"profile": named | {"error": error.message}}
+        return named | {"error": error.message}
 
 
 def item(db: Reader, draft: Draft, credential_id: str | None, provides: JsonObject) -> Item:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import trio
@@ -49,3 +50,15 @@ async def test_adding_a_provider_and_logging_in_lead_through_a_device_login(
         assert f"Open {authority.url}/activate" in (await cli("credential", "login", "up")).output
     assert len(authority.issued) == 2
     assert await hub.admin.call("up.mirror")
+
+
+async def test_a_reviewer_sees_where_a_provider_goes_now_and_where_it_would_go(hub, upstream, tmp_path):
+    await hub.provider("up", address := upstream.http())
+    write_profile(hub, "up", {"url": address["url"] + "/v2"})
+    approval_id = (await hub.admin.post("/v1/providers/up/refresh"))["approvalId"]
+    shown = (await Cli(hub, tmp_path)("approvals", approval_id)).stdout
+    assert re.findall(r'^(\w+) .*"url":".*/(mcp.*?)"', shown, re.MULTILINE) == [
+        ("profile", "mcp/v2"),
+        ("replacedProfile", "mcp"),
+    ]
+    assert address["url"] not in str(await (await hub.person("mia")).get(f"/v1/approvals/{approval_id}"))

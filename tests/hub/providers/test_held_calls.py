@@ -40,3 +40,4 @@ async def test_a_server_that_is_too_busy_to_list_its_tools_holds_up_others_only_
     with trio.fail_after(20):
         assert await (await hub.person("mia")).call("up.mirror")
     assert hub.services.drift.doubts(provider_id)
+    upstream.release()
