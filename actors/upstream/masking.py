@@ -18,7 +18,7 @@ SHORTEST_SECRET = 8  # a shorter one would match ordinary text
 JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
 
 _SHORT_ESCAPES = dict(zip('"\\/\b\f\n\r\t', '"\\/bfnrt', strict=True))
-_UNICODE_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+_ASCII_ESCAPE = re.compile(r"\\u00([0-7][0-9a-fA-F])")
 _STRING_OR_NUMBER = re.compile(rf"{JSON_STRING}|[-\d][-+.\deE]*+")
 _BACKSLASHES = r"\\{1,7}"  # JSON inside a string of JSON escapes its escapes; this covers three levels
 
@@ -86,18 +86,18 @@ def _mask_encoded(encoded: bytes, secrets: list[str]) -> bytes:
 
 
 def _mask_text(text: str, secrets: list[str]) -> str:
-    escaped = _escaped_units(text) if "\\" in text else None
+    escaped = _escaped_ascii(text) if "\\" in text else None
     for secret in secrets:
         text = text.replace(secret, MASK)
-        if escaped and not escaped.isdisjoint(_code_units(secret)):
+        if escaped is not None and (not secret.isascii() or any(each in secret for each in escaped)):
             text = re.sub("".join(map(_spellings, secret)), MASK, text)
     return text
 
 
-def _escaped_units(text: str) -> set[str]:
+def _escaped_ascii(text: str) -> set[str]:
     """What the text spells with an escape. Knowing that spares most results the compiling of a pattern."""
-    short = "".join(plain for plain, letter in _SHORT_ESCAPES.items() if f"\\{letter}" in text)
-    return {*_code_units(short), *map(str.lower, set(_UNICODE_ESCAPE.findall(text)))}
+    short = {plain for plain, letter in _SHORT_ESCAPES.items() if f"\\{letter}" in text}
+    return short | {chr(int(code, 16)) for code in set(_ASCII_ESCAPE.findall(text))}
 
 
 def _spellings(character: str) -> str:
