@@ -29,6 +29,13 @@ class TaskEventQuery:
 
 
 @frozen
+class LatestEvents:
+    id: str
+    limit: Annotated[int, Meta(ge=1, le=500)] = 100
+    scope: Name | None = None
+
+
+@frozen
 class FeedQuery:
     cursor: Cursor = 0
     limit: Annotated[int, Meta(ge=1, le=200)] = 100
@@ -61,6 +68,11 @@ async def task_events(context: Context, request: TaskEventQuery) -> JsonObject:
     position = page.position()
     del position["cursor"]
     return {"items": page.items, "after": after, **position}
+
+
+async def latest_events(context: Context, request: LatestEvents) -> list[JsonObject]:
+    """The end of a task's events, oldest first."""
+    return pages.latest_of_task(context.db, context.caller, request.id, request.limit).items
 
 
 async def notifications(context: Context, request: FeedQuery) -> JsonObject:

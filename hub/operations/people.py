@@ -3,6 +3,7 @@
 from attrs import frozen
 
 from actors import patterns
+from hub import links
 from hub.operations.context import Context, InScope
 from store.assets import administration
 from store.identity import accounts, invitations, policy
@@ -42,7 +43,8 @@ async def invite(context: Context, request: WithRole) -> JsonObject:
     reply = await context.write(
         administration.invite, request.scope, request.username, request.role, invitation
     )
-    return reply if reply["deduplicated"] else reply | {"invitation": invitation}
+    shown_once = {"invitation": invitation, "link": links.invitation(context.hub.url, invitation)}
+    return reply if reply["deduplicated"] else reply | shown_once
 
 
 async def list_people(context: Context, request: InScope) -> list[JsonObject]:

@@ -77,6 +77,11 @@ def of_task(db: Reader, caller: Caller, task_id: str, cursor: int, limit: int) -
     return _page(db, caller, [visible], cursor, limit, str)
 
 
+def latest_of_task(db: Reader, caller: Caller, task_id: str, limit: int) -> Page:
+    sql = "SELECT seq FROM outbox WHERE task_id = ? ORDER BY seq DESC LIMIT 1 OFFSET ?"
+    return of_task(db, caller, task_id, db.value(sql, task_id, limit) or 0, limit)
+
+
 def for_administrator(db: Reader, caller: Caller, scope_name: str | None, cursor: int, limit: int) -> Page:
     """Steps as well as notifications, though still none of another's private task. It may scan the window."""
     managed = [scope.id for scope in caller.scopes(scope_name, Action.MANAGE)]
