@@ -14,7 +14,7 @@ def run(stage: Stage) -> Table:
     hub = start_hub(stage, {"HUB_MAX_QUEUED_TASKS": str(3 * BACKLOG)})
     hub.add_provider("echo", echo.url)
     calls = hub.mcp_calls("echo.echo")
-    hub.api("POST", "/scopes", {"name": "busy"})
+    hub.approve(hub.api("POST", "/scopes", {"name": "busy", "administrator": "admin"})["approvalId"])
     hub.add_provider("held", holding.url, scope="busy")
     drive(calls, 1, 1)
     waits = {"alone": drive(calls, 1, seconds).p50_ms}

@@ -25,6 +25,9 @@ def _inline_limit(settings: Settings) -> int:
 
 async def upload(context: Context, query: UploadQuery) -> JsonObject:
     """With a `name` in the query the body is the original itself; without, it is a JSON request."""
+    if http.mimetype == "multipart/form-data":  # or the form's own lines would be kept as the original
+        message = "Send the file itself as the body, as `curl --data-binary @FILE` does, and not in a form."
+        raise HubError(Code.INVALID_PAYLOAD, message)
     if query.name:
         return await originals.stream_original(context, query, http.body, http.content_length)
     hub = context.hub

@@ -14,7 +14,14 @@ from hub.client.steering import Steering
 def cancel(session: Session, task_id: str) -> None:
     """Cancel a task. A write that was already sent becomes unknown."""
     reply = Steering(session.client).cancel(task_id)
-    session.report(reply, f"The cancel is recorded, and {task_id} is now {reply['phase']}.")
+    match reply:
+        case {"phase": "cancelled"}:
+            text = f"{task_id} is cancelled."
+        case {"phase": "running" | "waiting-input"}:
+            text = f"{task_id} was already sent, and is asked to stop. See how it ends with `hub task result {task_id}`."
+        case _:
+            text = f"It is too late to cancel: {task_id} is {reply['phase']}."
+    session.report(reply, text)
 
 
 @click.command("task respond")

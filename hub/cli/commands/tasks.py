@@ -66,7 +66,8 @@ def _describe(task: JsonObject) -> None:
     output.details(task | {"error": error, "pendingInputs": None})
     for pending in task["pendingInputs"]:
         if pending["status"] == "open":
-            output.say(f"\nWaiting for `hub task respond {task['taskId']}`:")
+            answer = "--replace-input JSON" if pending["reason"] == "refused" else "JSON"
+            output.say(f"\nWaiting for `hub task respond {task['taskId']} {answer}`:")
             output.details(
                 {key: pending[key] for key in ("pendingInputId", "expiresAt")} | pending["request"]
             )

@@ -38,8 +38,17 @@ async def test_a_question_is_shown_and_answered_or_declined(cli, hub):
 
 async def test_a_refused_input_is_replaced(cli, hub):
     task_id = await waiting(hub, "up.fail", {"how": "rpc_error", "code": -32602})
+    assert f"hub task respond {task_id} --replace-input" in (await cli("task", "show", task_id)).stdout
     await cli("task", "respond", task_id, '{"how": "tool_error"}', "--replace-input")
     assert "isError" in (await cli.run("task", "result", task_id, "--json")).stdout
+
+
+async def test_a_cancel_says_whether_it_came_in_time(cli, hub):
+    unsent = await waiting(hub, "up.fail", {"how": "rpc_error", "code": -32602})
+    assert "is cancelled" in (await cli("task", "cancel", unsent)).stdout
+
+    done = (await hub.admin.call("up.write"))["taskId"]
+    assert "too late" in (await cli("task", "cancel", done)).stdout
 
 
 async def test_a_cancelled_write_is_unknown_until_its_owner_says(cli, hub, upstream):

@@ -84,6 +84,13 @@ async def test_a_bad_upload_is_refused_with_its_cause(hub, body, cause):
     assert cause in response.text
 
 
+async def test_a_form_is_not_taken_for_the_file_in_it(hub):
+    response = await hub.admin.request("POST", "/v1/originals?name=a.txt", files={"file": b"text"})
+
+    assert (response.status_code, "--data-binary" in response.text) == (400, True)
+    assert (await hub.admin.get("/v1/materials"))["items"] == []
+
+
 async def test_knowing_the_name_or_the_bytes_of_a_private_original_gives_nothing(hub):
     ann = await hub.person("ann")
     await hub.scope("other")
