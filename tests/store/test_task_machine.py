@@ -57,7 +57,7 @@ def found(tx):
     scope = admin.scope(None, Action.PROPOSE)
     profile = profiles.parse("up", b'url = "http://127.0.0.1:1"')
     for name, declaration in (("near", Declaration(exclusive=True)), ("far", Declaration(workers=("far",)))):
-        item = registration.item(tx, Draft(scope, name, profile, declaration), None, TOOLS)
+        item = registration.item(tx, Draft(scope, name, profile, declaration), None, {"tools": TOOLS})
         proposal = changes.propose(tx, admin, scope, name, [item])
         approval = approvals.get(tx, proposal["approvalId"])
         decisions.decide(tx, admin, approval.id, True, approval.binding, None)
