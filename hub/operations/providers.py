@@ -120,10 +120,10 @@ async def _propose(context: Context, draft: Draft, given: str | None) -> JsonObj
     def propose(tx: Transaction, caller: Caller) -> JsonObject:
         proposal = registration.propose(tx, caller, draft, item)
         if credential_id and given:
-            # Asked again here, since an administrator may have rotated the secret that this one repeats.
-            slot = slots.slot_of(credential_id, rule, caller.id)
-            if rule.personal or not slots.is_filled(tx, slot):
-                slots.fill(tx, caller, hub.vault, proposal["assets"][0]["id"], slot, given)
+            provider_id, slot = proposal["assets"][0]["id"], slots.slot_of(credential_id, rule, caller.id)
+            # An administrator may meanwhile have rotated or removed the secret that this one repeats.
+            if rule.personal or slots.is_unused(tx, provider_id, slot):
+                slots.fill(tx, caller, hub.vault, provider_id, slot, given)
         return proposal
 
     # The profile's copy must be on disk before the commit, and a refusal must leave none.

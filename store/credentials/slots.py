@@ -42,8 +42,12 @@ def read(db: Reader, vault: Vault, slot: Slot) -> Stored | None:
     return None if row is None else Stored(vault.unseal(row[0], slot.label), row[0], row[1], bool(row[2]))
 
 
-def is_filled(db: Reader, slot: Slot) -> bool:
-    return bool(db.value("SELECT 1 FROM credentials WHERE id = ? AND holder_id = ?", *slot))
+def is_unused(db: Reader, provider_id: str, slot: Slot) -> bool:
+    """Whether it is empty, and no call would use what is put into it."""
+    approved_id = records.asset(db, provider_id).revision_id
+    if approved_id and pinned.provider(db, approved_id).credential_id == slot.credential_id:
+        return False
+    return not db.value("SELECT 1 FROM credentials WHERE id = ? AND holder_id = ?", *slot)
 
 
 def fill(tx: Transaction, caller: Caller, vault: Vault, provider_id: str, slot: Slot, secret: str) -> None:

@@ -2,6 +2,7 @@ import pytest
 from joserfc import jwt
 from joserfc.jwk import KeySet
 
+from hub.operations import providers
 from store.errors import HubError
 from store.ids import MINUTE
 from tests.hub.providers.steps import stored_bytes, write_profile
@@ -225,3 +226,20 @@ async def test_plain_http_carries_a_stored_secret_only_under_an_approved_excepti
     await hub.admin.decide(proposal)
     evidence_id = (await member.call("up.mirror"))["evidenceId"]
     assert (await member.get(f"/v1/evidence/{evidence_id}"))["plainHttp"]
+
+
+async def test_a_repeated_proposal_does_not_put_back_a_secret_that_is_removed_meanwhile(
+    hub, upstream, monkeypatch
+):
+    write_profile(hub, "up", upstream.http())
+    member, ask_for_tools = await hub.person("mia"), providers.provided_by
+    await hub.admin.decide(await member.post("/v1/providers", name="up", profile="up", credential=FIRST))
+
+    async def overtaken(*arguments):
+        await hub.admin.post("/v1/providers/up/credential/remove")
+        return await ask_for_tools(*arguments)
+
+    monkeypatch.setattr(providers, "provided_by", overtaken)
+    await member.post("/v1/providers/up/refresh", credential=FIRST)
+    with refused("SOURCE_LOGIN_EXPIRED"):
+        await member.call("up.mirror")
