@@ -34,7 +34,7 @@ class _Call(NamedTuple):
 
 
 def of_calls(db: Reader, caller: Caller, scope_name: str | None, now: int, period: int) -> JsonObject:
-    """An administrator's figures count all of the scope's calls, as the audit does. Others' count what they can read."""
+    """An administrator counts all of a scope's calls, as the audit does. Others count what they can read."""
     scope_ids = {scope.id for scope in caller.scopes(scope_name)}
 
     def counts(scope_id: str, reader_id: str) -> bool:
