@@ -9,6 +9,7 @@ from actors.credentials import Credentials
 from actors.drift import DriftWatch
 from actors.guard import Guard
 from actors.progress import Progress
+from actors.runs.desk import HubRunDesk
 from actors.waits import Waits
 from actors.worker import Release
 from actors.writer import Writer
@@ -19,6 +20,7 @@ from store.identity import policy
 from store.jsontext import JsonObject
 from store.outcomes import Answered, Outcome, Question, Refused
 from store.providers import pinned
+from store.runs.orders import RunOrder
 from store.signals import Resumed
 from store.tasks import inputs, leases, records, settlement
 from store.tasks.leases import Order
@@ -45,6 +47,7 @@ class HubDesk:
         self._progress = progress
         self._input_life = input_life
         self._answers = Waits()
+        self.runs = HubRunDesk(writer, db, input_life)
         writer.listen(Resumed, lambda resumed: self._answers.wake(resumed.task_id))
 
     async def release(self, order: Order) -> Release:
@@ -69,16 +72,15 @@ class HubDesk:
             await self._answers.until_woken(order.task_id)
         return dict(zip(question.requests, responses, strict=True))
 
-    async def report(self, order: Order, outcome: Outcome) -> None:
+    async def report(self, order: Order | RunOrder, outcome: Outcome) -> None:
         """An outcome exists nowhere else, so it is offered again until the disk takes it."""
-        masks = policy.of(self._db, pinned.provider(self._db, order.revision_id).scope_id).mask_patterns
-        if masks and isinstance(outcome, Answered):
-            outcome = await trio.to_thread.run_sync(patterns.mask, outcome, masks)
-        if isinstance(outcome, Refused) and outcome.error.code is Code.SOURCE_LOGIN_EXPIRED:
-            self._credentials.rejected(pinned.provider(self._db, order.revision_id), order.caller_id)
         while True:
             try:
-                if await self._settle(order, outcome):
+                if await (
+                    self._settle(order, outcome)
+                    if isinstance(order, Order)
+                    else self.runs.settle(order, outcome)
+                ):
                     return
                 raise leases.stale(order.fence)
             except HubError as error:
@@ -87,6 +89,11 @@ class HubDesk:
             await trio.sleep(_REPORT_RETRY_SECONDS)
 
     async def _settle(self, order: Order, outcome: Outcome) -> bool:
+        masks = policy.of(self._db, pinned.provider(self._db, order.revision_id).scope_id).mask_patterns
+        if masks and isinstance(outcome, Answered):
+            outcome = await trio.to_thread.run_sync(patterns.mask, outcome, masks)
+        if isinstance(outcome, Refused) and outcome.error.code is Code.SOURCE_LOGIN_EXPIRED:
+            self._credentials.rejected(pinned.provider(self._db, order.revision_id), order.caller_id)
         if isinstance(outcome, Answered):
             return await self._guard.report(order, outcome)
         counted = await self._writer.submit(settlement.report, order.fence, outcome, self._input_life)

@@ -1,4 +1,4 @@
-"""Child processes under bubblewrap: hiding folders from an upstream server, or sealing a hook's handler in.
+"""Child processes under bubblewrap: hiding folders from an upstream server, or sealing a hook's handler or a run in.
 
 Start them with `open_child` or `open_sealed`. Linux kills a sandbox when the *thread* that started it ends,
 and trio's own process functions start children from worker threads that end after a few idle seconds.
@@ -63,6 +63,7 @@ class Seal:
     files: Mapping[str, bytes] = attrs.field(factory=dict)  # contents by path, read-only
     environment: Mapping[str, str] = attrs.field(factory=dict)
     processes: int = 32  # threads count too
+    open_files: int = 64
     tmp_bytes: int = 64 * 2**20
     reserves_addresses: bool = False  # V8 reserves terabytes, so only what it can write to is counted
 
@@ -112,13 +113,15 @@ def require_sealing() -> None:
     if cause := _sealing_failure():
         raise HubError(
             Code.SANDBOX_UNAVAILABLE,
-            f"Hook handlers cannot run on this host: {cause}. They need Linux with bubblewrap, "
+            f"Hook handlers and skills cannot run on this host: {cause}. They need Linux with bubblewrap, "
             "util-linux and user namespaces; restart the hub once it has them.",
         )
 
 
 @asynccontextmanager
-async def open_sealed(command: Sequence[str], seal: Seal) -> AsyncIterator[Child]:
+async def open_sealed(
+    command: Sequence[str], seal: Seal, pass_fds: Sequence[int] = ()
+) -> AsyncIterator[Child]:
     """Start a process with no network, and none of the host's environment or files beyond the runtime."""
     require_sealing()
     async with AsyncExitStack() as running:
@@ -126,7 +129,9 @@ async def open_sealed(command: Sequence[str], seal: Seal) -> AsyncIterator[Child
             files = {
                 path: opened.enter_context(_in_memory(data)).fileno() for path, data in seal.files.items()
             }
-            starting = open_child(_sealed(command, seal, files), env={}, pass_fds=list(files.values()))
+            starting = open_child(
+                _sealed(command, seal, files), env={}, pass_fds=[*files.values(), *pass_fds]
+            )
             child = await running.enter_async_context(starting)
         yield child
 
@@ -171,7 +176,7 @@ def _sealed(command: Sequence[str], seal: Seal, files: Mapping[str, int]) -> lis
         # A user namespace that maps nobody counts its own processes, and can create no further namespace.
         *("unshare", "--user"),
         *("prlimit", f"--{memory}={seal.memory_bytes}", f"--nproc={seal.processes}"),
-        *(f"--fsize={seal.tmp_bytes}", "--nofile=64", "--core=0"),
+        *(f"--fsize={seal.tmp_bytes}", f"--nofile={seal.open_files}", "--core=0"),
         *("--", *command),
     ]
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from attrs import frozen
 
-from hub.operations import approvals, calls, originals, pushes, queues, steering, tasks
+from hub.operations import approvals, calls, originals, pushes, queues, runs, steering, tasks
 from hub.operations.calls import WaitMs
 from hub.operations.context import ById, Context, Operation, signature_of
 from hub.schemas import schema_of
@@ -37,7 +37,7 @@ class Control:
         return self.action is not Action.READ
 
     def is_open_to(self, caller: Caller) -> bool:
-        return any(self.action in grant.actions for grant in caller.grants.values())
+        return caller.run is None and any(self.action in grant.actions for grant in caller.grants.values())
 
     @cached_property
     def request_schema(self) -> JsonObject:
@@ -103,6 +103,22 @@ _CONTROLS = [
             "tool": "The tool's name at the hub, as provider.tool.",
             "input": "That tool's arguments.",
             "private": "Hide the task from the rest of the scope.",
+            "scope": _SCOPE,
+        },
+    ),
+    Control(
+        "hub.run_skill",
+        runs.run_skill,
+        Action.RUN,
+        "Have the hub run an approved skill by itself, with your user's rights, and get its taskId at once. "
+        "hub.task_result then gives the files that it delivered and its last answer.",
+        {
+            "skill": "The skill's name at the hub.",
+            "input": "What the skill is to work on. It gets this as the file input.json.",
+            "title": "What the work is, in a line for people.",
+            "runner": "Which harness and model, by the name that the hub's operator gave them. Usually left out.",
+            "worker": "Which remote worker runs it. Usually left out.",
+            "private": "Hide the run from the rest of the scope.",
             "scope": _SCOPE,
         },
     ),

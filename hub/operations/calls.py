@@ -9,19 +9,20 @@ import trio
 from attrs import Factory, define, frozen
 from msgspec import Meta
 
-from actors import bodies
+from actors import bodies, traces
 from actors.allowances import Rate
+from hub import links
 from hub.operations.context import Context, InScope
 from hub.operations.replies import Listing
 from hub.services import Hub
 from store import blobs, jsontext
 from store.blobs import Blob
 from store.database import Aborted, Reader, Transaction, cached
-from store.errors import Code, HubError, not_found
+from store.errors import Code, HubError
 from store.folder import DataFolder
 from store.identity import callers, policy
 from store.identity.callers import Caller
-from store.ids import MINUTE
+from store.ids import HOUR, MINUTE
 from store.jsontext import JsonObject, Raw
 from store.materials import evidence
 from store.providers import catalog
@@ -173,9 +174,10 @@ async def attending(context: Context, call: Call) -> AsyncIterator[None]:
 
 async def wait(context: Context, task_id: str, wait_ms: int | None, until: Collection[str] = ENDED) -> Task:
     """The task, once it is in one of those phases or the time is up, if the caller may still read it."""
+    if wait_ms is None and context.caller.run:  # it has no tool with which to come back for the answer
+        wait_ms = HOUR
     task = await watch(context.hub, task_id, wait_ms, until)
-    if not context.current_caller().reads(task.scope_id, task.reader_id):
-        raise not_found("such task")
+    records.require_readable(context.db, context.current_caller(), task)
     return task
 
 
@@ -225,12 +227,17 @@ def _listing(db: Reader, caller: Caller, scope: str | None) -> Listing:
 async def checked(context: Context, tool: Tool, given: JsonObject) -> tuple[Blob, str]:
     """Arguments that fit the tool's schema, ready to be stored, and their canonical digest."""
     # What is sent is this encoding of what is checked, so the upstream cannot read a repeated key another way.
+    encoded = encoded_within_limit(context, given)
+    return await bodies.work_on(len(encoded), _check_and_prepare, context.db.folder, tool, given, encoded)
+
+
+def encoded_within_limit(context: Context, given: JsonObject) -> bytes:
     encoded, limit = jsontext.encode(given), context.hub.settings.max_arguments_bytes
     if len(encoded) > limit:
         raise HubError(
             Code.BODY_TOO_LARGE, f"The arguments are larger than {limit:,} bytes.", limitBytes=limit
         )
-    return await bodies.work_on(len(encoded), _check_and_prepare, context.db.folder, tool, given, encoded)
+    return encoded
 
 
 def _check_and_prepare(folder: DataFolder, tool: Tool, given: JsonObject, encoded: bytes) -> tuple[Blob, str]:
@@ -251,17 +258,21 @@ async def _admit(context: Context, submission: Submission) -> Admission:
     _pace(context, provider.scope_id)
     queue, lane = hub.queues.of(provider.scope_id), leases.lane_of(provider, context.caller.id)
     dispatch = queue.reserve(lane, provider.revision_id)
+    trace = traces.current.get()
+    parent = trace.parent if trace else None
 
     def admit(tx: Transaction) -> Admission | HubError:
         caller = callers.current(tx, context.caller.token_id, tx.now)
-        return admission.admit(tx, caller, submission, hub.settings.max_queued_tasks, dispatch)
+        return admission.admit(tx, caller, submission, hub.settings.max_queued_tasks, dispatch, parent)
 
     order = None
     try:
         admitted = await hub.writer.submit(admit)
         if isinstance(admitted, HubError):
-            raise admitted
+            raise links.with_confirmation(hub.url, admitted)
         order = admitted.order
+        if trace:
+            trace.task_id = admitted.task_id
         return admitted
     finally:
         if order:

@@ -5,6 +5,7 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from actors import bodies
+from hub import links
 from hub.operations import calls
 from hub.operations.context import ById, Context
 from store import blobs, jsontext
@@ -52,7 +53,7 @@ async def give_input(context: Context, request: TaskInput) -> JsonObject:
     if tool.needs_confirmation:
         confirmed = context.caller, tool, given, digest, request.confirmation
         if refusal := await context.hub.writer.submit(confirmations.spend, *confirmed):
-            raise refusal
+            raise links.with_confirmation(context.hub.url, refusal)
     return await context.write(steering.replace_input, task.id, task.input_revision_id, tool, given, digest)
 
 

@@ -9,11 +9,12 @@ from msgspec import Meta
 
 from hub.operations.context import Context, InScope
 from store import shapes
-from store.errors import Code, HubError
+from store.errors import Code, HubError, not_found
 from store.identity import scopes, tokens
 from store.identity.roles import TokenKind
 from store.jsontext import JsonObject, Raw
 from store.outcomes import Answered, Lost, Outcome, Question, Refused
+from store.runs.orders import RunOrder
 from store.shapes import Name
 from store.signals import Lane
 from store.tasks import leases, workers
@@ -32,6 +33,7 @@ class NamedWorker:
 class Claim:
     wait_ms: Annotated[int, Meta(ge=0, le=30_000)] = 0
     skip: tuple[str, ...] = ()  # providers that already have their share of the worker
+    runs: bool = False  # in place of calls
 
 
 @frozen
@@ -96,7 +98,7 @@ async def claim(context: Context, request: Claim) -> JsonObject:
     order = None
     with trio.move_on_after(request.wait_ms / 1000):
         while order is None:
-            order = await _claim_next(context, request.skip)
+            order = await _claim_next(context, request)
     return {"order": shapes.dump(order), "leaseMs": life}
 
 
@@ -129,17 +131,18 @@ async def ask(context: Context, request: Asking) -> JsonObject:
 
 
 async def report(context: Context, request: Report) -> JsonObject:
-    await context.hub.desk.report(_order(context, request.fence), _outcome(request))
+    await context.hub.desk.report(held_order(context, request.fence), _outcome(request))
     return {}
 
 
-async def _claim_next(context: Context, skip: tuple[str, ...]) -> Order | None:
+async def _claim_next(context: Context, request: Claim) -> Order | RunOrder | None:
     hub, caller = context.hub, context.caller
 
     def wanted(lane: Lane) -> bool:
         return (
             caller.name in lane.workers
-            and lane.provider_id not in skip
+            and lane.runs == request.runs
+            and lane.provider_id not in request.skip
             and scopes.get(hub.db, lane.scope_id).tenant_id == caller.tenant_id
             and not leases.is_taken(hub.db, lane)
         )
@@ -155,6 +158,12 @@ async def _claim_next(context: Context, skip: tuple[str, ...]) -> Order | None:
 
 
 def _order(context: Context, fence: int) -> Order:
+    if isinstance(order := held_order(context, fence), Order):
+        return order
+    raise not_found("such call")
+
+
+def held_order(context: Context, fence: int) -> Order | RunOrder:
     return leases.order_of(context.db, workers.held_by(context.db, context.caller, fence))
 
 

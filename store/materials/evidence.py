@@ -15,6 +15,7 @@ from store.receipts import ControlReceipt
 from store.tasks import leases
 from store.tasks import records as tasks
 from store.tasks.leases import Operation
+from store.tasks.records import Task
 
 
 @frozen
@@ -30,7 +31,9 @@ class Evidence:
     created_at: int
 
 
-def keep(tx: Transaction, operation: Operation, result: Blob, *, sanitized: bool, stale: bool) -> str:
+def keep(
+    tx: Transaction, task: Task, operation: Operation, result: Blob, *, sanitized: bool, stale: bool
+) -> str:
     evidence_id = new_id("evd", tx.now)
     blobs.hold(tx, result)
     tx.insert(
@@ -41,7 +44,8 @@ def keep(tx: Transaction, operation: Operation, result: Blob, *, sanitized: bool
         sha256=result.sha256,
         size=result.size,
         sanitized=sanitized,
-        plain_http=pinned.provider(tx, operation.revision_id).declaration.allow_plain_http,
+        plain_http=bool(task.tool)
+        and pinned.provider(tx, operation.revision_id).declaration.allow_plain_http,
         stale=stale,
         created_at=tx.now,
     )
@@ -78,14 +82,14 @@ def summary(found: Evidence | ControlReceipt) -> JsonObject:
 
 def view(db: Reader, found: Evidence) -> JsonObject:
     task, operation = tasks.get(db, found.task_id), leases.operation(db, found.fence)
-    provider = pinned.provider(db, operation.revision_id)
+    provider = pinned.provider(db, operation.revision_id) if task.tool else None  # a run has none
     return summary(found) | {
         "scope": scopes.get(db, task.scope_id).name,
         "principal": name_of(db, task.principal_id),
         "tool": task.tool,
         "argsDigest": task.args_digest,
-        "provider": provider.name,
-        "providerRevisionId": provider.revision_id,
+        "provider": provider and provider.name,
+        "providerRevisionId": provider and provider.revision_id,
         "operationId": operation.id,
         "fence": found.fence,
         "sanitized": bool(found.sanitized),

@@ -17,6 +17,7 @@ from store.identity.scopes import EVERYONE, Scope
 from store.ids import new_id
 from store.jsontext import Json, JsonObject
 from store.providers import pinned
+from store.runs import records as runs
 
 JSON = "application/json"
 
@@ -196,14 +197,14 @@ def _of_evidence(db: Reader, evidence_id: str, sha256: str | None) -> Material |
     if row is None:
         return None
     columns = dict(row)
-    restricted = pinned.provider(db, columns.pop("revision_id")).private and row["reader_id"] != EVERYONE
-    name = columns.pop("tool")
+    tool, revision_id = columns.pop("tool"), columns.pop("revision_id")
+    private = pinned.provider(db, revision_id).private if tool else runs.read_restricted(db, row["task_id"])
     return Material(
         evidence_id,
         evidence_id,
         Sort.EVIDENCE,
-        restricted=restricted,
-        name=name,
+        restricted=private and row["reader_id"] != EVERYONE,
+        name=tool or "run",
         media_type=JSON,
         facts=b"{}",
         **columns,

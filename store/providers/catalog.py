@@ -54,6 +54,8 @@ def is_open_to(tool: Tool, username: str, role: Role | None) -> bool:
 def visible(db: Reader, caller: Caller, scope_name: str | None, method: str = pinned.CALL_TOOL) -> list[Tool]:
     roles = {scope.id: caller.grants[scope.id].role for scope in caller.scopes(scope_name, Action.CALL)}
     tools = (tool for tool in running(db, caller.tenant_id).values() if tool.method == method)
+    if run := caller.run:
+        tools = (tool for tool in tools if tool.name in run.tools)
     return [tool for tool in tools if is_open_to(tool, caller.name, roles.get(tool.provider.scope_id))]
 
 

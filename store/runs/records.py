@@ -8,6 +8,7 @@ from store import jsontext
 from store.assets import records as assets
 from store.database import Reader, Transaction
 from store.jsontext import JsonObject
+from store.providers import pinned
 
 SKILL = "skill-package"
 
@@ -70,6 +71,15 @@ def calls(db: Reader, run_id: str) -> list[JsonObject]:
         run_id,
     )
     return [dict(row) for row in rows]
+
+
+def read_restricted(db: Reader, run_id: str) -> bool:
+    """Whether it called a provider whose results must never be opened to the whole scope."""
+    sql = (
+        "SELECT DISTINCT revision_id FROM run_calls c CROSS JOIN tasks t ON t.id = c.task_id "
+        "JOIN operations USING (fence) WHERE run_id = ?"
+    )
+    return any(pinned.provider(db, revision_id).private for revision_id in db.values(sql, run_id))
 
 
 def view(db: Reader, task_id: str) -> JsonObject:

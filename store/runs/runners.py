@@ -1,6 +1,7 @@
 """A runner: the harness and the model that a host's operator has pinned for runs."""
 
 import tomllib
+from pathlib import PurePath
 from typing import Annotated, TypeAlias
 from urllib.parse import urlsplit
 
@@ -38,6 +39,8 @@ class Runner(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
             raise ValueError("model_url must be an https:// address, or http:// on loopback")
         if self.key_env and self.key_file:
             raise ValueError("give either key_env or key_file")
+        if self.key_file and any(map(PurePath(self.key_file).is_relative_to, self.runtime)):
+            raise ValueError("key_file must lie outside the runtime, which runs can read")
 
 
 @frozen

@@ -26,7 +26,8 @@ CREATE TABLE tasks (
     cancel_requested_at INTEGER,
     -- A write whose caller has not had the answer, and since when that caller is gone.
     answer_owed INTEGER NOT NULL,
-    left_at INTEGER
+    left_at INTEGER,
+    traceparent TEXT -- the caller's, for the upstream
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX tasks_by_reader ON tasks (scope_id, reader_id, id);
@@ -35,10 +36,10 @@ CREATE INDEX joinable_tasks ON tasks (principal_id, args_digest) WHERE left_at I
 CREATE INDEX attended_tasks ON tasks (id) WHERE answer_owed AND left_at IS NULL;
 
 CREATE TABLE operations (
-    fence INTEGER PRIMARY KEY, -- rises with every lease, since no row is ever deleted
+    fence INTEGER PRIMARY KEY AUTOINCREMENT, -- only rises, also across a restore
     id TEXT NOT NULL,
     task_id TEXT NOT NULL REFERENCES tasks,
-    revision_id TEXT NOT NULL, -- the provider's approved revision, pinned at the claim
+    revision_id TEXT NOT NULL, -- the provider's or the skill's revision, pinned at the claim
     worker_id TEXT, -- NULL: the embedded worker, whose lease ends with the process
     leased_at INTEGER NOT NULL,
     lease_expires_at INTEGER,

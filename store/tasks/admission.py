@@ -43,7 +43,12 @@ class Admission:
 
 
 def admit(
-    tx: Transaction, caller: Caller, submission: Submission, max_queued: int, dispatch: bool
+    tx: Transaction,
+    caller: Caller,
+    submission: Submission,
+    max_queued: int,
+    dispatch: bool,
+    traceparent: str | None = None,
 ) -> Admission | HubError:
     """With `dispatch`, the embedded worker is standing by: its lease and intent share this commit.
 
@@ -70,7 +75,7 @@ def admit(
     dispatch = dispatch and first_phase(tool) is Phase.QUEUED
     if not dispatch:
         require_room(tx, caller.id, max_queued)
-    task = _create(tx, caller, submission, reader_id)
+    task = _create(tx, caller, submission, reader_id, traceparent)
     if dispatch:
         return Admission(task.id, order=leases.grant(tx, task, tool, submission.arguments, dispatch=True))
     set_off(tx, task, tool)
@@ -131,7 +136,9 @@ def require_room(tx: Transaction, principal_id: str, max_queued: int) -> None:
         raise HubError(Code.RATE_LIMITED, message, retryAfterMs=1000)
 
 
-def _create(tx: Transaction, caller: Caller, submission: Submission, reader_id: str) -> Task:
+def _create(
+    tx: Transaction, caller: Caller, submission: Submission, reader_id: str, traceparent: str | None
+) -> Task:
     tool, scope_id = submission.tool, submission.tool.provider.scope_id
     task = records.create(
         tx,
@@ -144,6 +151,7 @@ def _create(tx: Transaction, caller: Caller, submission: Submission, reader_id: 
         submission.arguments,
         tool,
         submission.args_digest,
+        traceparent,
     )
     receipts.keep(tx, submission.attempt, {"taskId": task.id})
     audit.record(tx, caller, scope_id, "tool.call", tool.name, task.id)

@@ -13,6 +13,8 @@ from store.jsontext import Json
 from store.providers import catalog, pinned
 from store.providers.pinned import Provider, Tool
 from store.runs import orders
+from store.runs import records as runs
+from store.runs.orders import RunOrder
 from store.signals import Due, Lane, Queued
 from store.tasks import executions, records
 from store.tasks.records import Flow, Phase, Task
@@ -37,6 +39,7 @@ class Order:
     arguments: Blob
     dispatched: bool  # whether the intent is already committed
     method: str = pinned.CALL_TOOL
+    traceparent: str | None = None
 
 
 @frozen
@@ -94,7 +97,7 @@ def provider_of(db: Reader, task: Task) -> Provider:
 
 def claim(
     tx: Transaction, task_id: str, standing_by: str | None = None, remote: RemoteClaimant | None = None
-) -> Order | None:
+) -> Order | RunOrder | None:
     """Lease a task if it is still queued and still allowed.
 
     `standing_by` is the revision that the worker can call at once. For that one, the intent shares this commit.
@@ -103,6 +106,10 @@ def claim(
     if task.phase != Phase.QUEUED:
         return None
     try:
+        if task.flow == Flow.RUN:
+            orders.require_startable(tx, task)
+            leased = _lease(tx, task, runs.get(tx, task.id).revision_id, False, remote)
+            return orders.order(tx, task, *leased)
         tool = bound_tool(tx, task)
     except HubError as error:
         records.move(tx, task, Phase.FAILED, error=error)
@@ -158,12 +165,19 @@ def grant(
 ) -> Order:
     # Hooks judge between the lease and the intent.
     dispatch = dispatch and not plans.of(tx, tool.provider.revision_id, tool.name).before
+    operation_id, fence = _lease(tx, task, tool.provider.revision_id, dispatch, remote)
+    return _order(task, operation_id, fence, tool, arguments, dispatch)
+
+
+def _lease(
+    tx: Transaction, task: Task, revision_id: str, dispatch: bool, remote: RemoteClaimant | None
+) -> tuple[str, int]:
     operation_id = new_id("op", tx.now)
     fence = tx.insert(
         "operations",
         id=operation_id,
         task_id=task.id,
-        revision_id=tool.provider.revision_id,
+        revision_id=revision_id,
         worker_id=remote.id if remote else None,
         leased_at=tx.now,
         lease_expires_at=tx.now + remote.lease_life if remote else None,
@@ -172,12 +186,14 @@ def grant(
     if remote:
         tx.signal(Due(tx.now + remote.lease_life))
     records.move(tx, task, Phase.RUNNING, fence=fence, operationId=operation_id, dispatched=dispatch)
-    return _order(task, operation_id, fence, tool, arguments, dispatch)
+    return operation_id, fence
 
 
-def order_of(db: Reader, held: Operation) -> Order:
+def order_of(db: Reader, held: Operation) -> Order | RunOrder:
     task = records.get(db, held.task_id)
-    tool = pinned.tools(db, held.revision_id)[task.tool or ""]
+    if task.flow == Flow.RUN:
+        return orders.order(db, task, held.id, held.fence)
+    tool = plans.of(db, held.revision_id, task.tool or "").tool
     return _order(
         task, held.id, held.fence, tool, blobs.find(db, task.input_sha256), held.dispatched_at is not None
     )
@@ -191,10 +207,13 @@ def intend(tx: Transaction, fence: int) -> None:
         raise HubError(
             Code.SOURCE_NOT_APPROVED, f"{task.tool} was replaced as this task started. Call it again."
         )
-    if tx.run(
-        "UPDATE operations SET dispatched_at = ? WHERE fence = ? AND dispatched_at IS NULL", tx.now, fence
-    ):
-        records.announce(tx, task, "operation.dispatched", fence=fence, operationId=held.id)
+    mark_dispatched(tx, task, held)
+
+
+def mark_dispatched(tx: Transaction, task: Task, held: Operation) -> None:
+    if held.dispatched_at is None:
+        tx.run("UPDATE operations SET dispatched_at = ? WHERE fence = ?", tx.now, held.fence)
+        records.announce(tx, task, "operation.dispatched", fence=held.fence, operationId=held.id)
 
 
 def end(tx: Transaction, held: Operation, *, lost: bool = False) -> None:
@@ -236,7 +255,7 @@ def _may_serve(provider: Provider, remote: RemoteClaimant | None) -> bool:
 def _any_task(db: Reader, scope_id: str, provider_id: str, phase: Phase) -> bool:
     return bool(
         db.value(
-            "SELECT 1 FROM tasks t JOIN operations o USING (fence) WHERE phase <> 'delivered' AND phase = ? "
+            "SELECT 1 FROM tasks LEFT JOIN operations USING (fence) WHERE phase <> 'delivered' AND phase = ? "
             "AND scope_id = ? AND provider_id = ? AND (phase = 'unknown' OR ended_at IS NULL)",
             phase,
             scope_id,
@@ -263,4 +282,5 @@ def _order(task: Task, operation_id: str, fence: int, tool: Tool, arguments: Blo
         arguments=arguments,
         dispatched=dispatched,
         method=tool.method,
+        traceparent=task.traceparent,
     )

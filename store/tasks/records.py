@@ -67,6 +67,7 @@ class Task(NamedTuple):
     cancel_requested_at: int | None = None
     answer_owed: bool = False
     left_at: int | None = None
+    traceparent: str | None = None
 
 
 _INSERT = f"INSERT INTO tasks ({', '.join(Task._fields)}) VALUES ({', '.join('?' * len(Task._fields))})"
@@ -83,6 +84,7 @@ def create(
     given: Blob,
     tool: Tool | None = None,
     args_digest: str | None = None,
+    traceparent: str | None = None,
 ) -> Task:
     task = Task(
         id=new_id("tsk", tx.now),
@@ -101,6 +103,7 @@ def create(
         tool_digest=tool.digest if tool else None,
         writes=tool.writes if tool else flow is Flow.RUN,
         args_digest=args_digest,
+        traceparent=traceparent,
         answer_owed=bool(tool and tool.writes) and flow is Flow.TOOL_CALL,
     )
     blobs.hold(tx, given)

@@ -12,7 +12,7 @@ def recover(tx: Transaction, lease_life: int) -> None:
         Task, "SELECT * FROM tasks WHERE phase <> 'delivered' AND phase = 'queued' ORDER BY +id"
     ):
         leases.offer_queued(tx, task)
-    restarted = HubError(Code.LEASE_EXPIRED, "The hub stopped before the upstream answered.")
+    restarted = HubError(Code.LEASE_EXPIRED, "The hub stopped before the answer came.")
     for operation in tx.records(
         Operation,
         "SELECT o.* FROM tasks t JOIN operations o USING (fence) WHERE phase <> 'delivered' "

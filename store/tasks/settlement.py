@@ -13,6 +13,14 @@ from store.tasks.leases import Operation
 from store.tasks.records import Flow, Phase, Task
 
 _MENDABLE = frozenset({Code.INVALID_PAYLOAD, Code.HOOK_BLOCKED})  # by another input
+_WRITE_LOST = (
+    "The write was sent, and whether it took effect is unknown. {} "
+    "It will not be sent again: check the system itself before doing anything else."
+)
+_RUN_LOST = (
+    "The run was cut short, and what it had set going elsewhere may not have stopped. {} "
+    "It will not be started again: look at its calls before doing anything else."
+)
 
 
 @frozen
@@ -75,7 +83,9 @@ def _end(tx: Transaction, operation: Operation, *, lost: bool = False) -> Task:
 
 
 def _keep(tx: Transaction, task: Task, operation: Operation, result: Result, *, counts: bool) -> None:
-    evidence_id = evidence.keep(tx, operation, result.blob, sanitized=result.sanitized, stale=not counts)
+    evidence_id = evidence.keep(
+        tx, task, operation, result.blob, sanitized=result.sanitized, stale=not counts
+    )
     if counts:
         if result.document:
             readings.record(tx, task, operation.revision_id, result.document)
@@ -103,8 +113,8 @@ def _withhold(tx: Transaction, task: Task, fence: int, cause: HubError, *, count
 
 
 def _refuse(tx: Transaction, task: Task, cause: HubError, input_life: int) -> None:
-    """It is proved that nothing ran."""
-    if task.cancel_requested_at is not None:
+    """It is proved that nothing ran, or a run was seen to end without delivering."""
+    if task.cancel_requested_at is not None and task.flow != Flow.RUN:
         records.move(tx, task, Phase.CANCELLED, error=cause)
     elif task.flow == Flow.EXECUTION and cause.code in _MENDABLE:
         inputs.await_mending(tx, task, cause, input_life)
@@ -117,9 +127,6 @@ def _give_up(tx: Transaction, task: Task, operation: Operation, cause: HubError)
     if not task.writes:
         records.move(tx, task, Phase.FAILED, error=cause)
         return
-    message = (
-        f"The write was sent, and whether it took effect is unknown. {cause.message} "
-        "It will not be sent again: check the system itself before doing anything else."
-    )
+    message = (_RUN_LOST if task.flow == Flow.RUN else _WRITE_LOST).format(cause.message)
     unknown = HubError(Code.OUTCOME_UNKNOWN, message, cause=cause.code, remoteStoppingVerified=False)
     records.move(tx, task, Phase.UNKNOWN, error=unknown, fence=operation.fence, operationId=operation.id)

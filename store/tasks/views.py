@@ -68,7 +68,7 @@ def view(db: Reader, task: Task) -> JsonObject:
         "tool": task.tool,
         "inputRevisionId": task.input_revision_id,
         # A large input is read on its own, so that a page of tasks stays small.
-        "input": given.inline and Raw(blobs.read(db.folder, given)),
+        "input": Raw(blobs.read(db.folder, given)) if given.inline else None,
         "inputSha256": given.sha256,
         "inputSize": given.size,
         "pendingInputs": [inputs.view(pending) for pending in inputs.of_task(db, task.id)],

@@ -5,6 +5,7 @@ import click
 from hub.cli import inputs, output, progress, results
 from hub.cli.confirming import confirm_option, confirmed
 from hub.cli.session import Session, with_session
+from hub.client.runs import Runs
 from hub.client.tasks import Tasks
 from hub.client.tools import Tools
 from store.errors import not_found
@@ -59,6 +60,7 @@ def call(
 @click.command("submit")
 @click.argument("tool")
 @click.argument("source", metavar="[JSON]", default="{}")
+@click.option("--skill", is_flag=True, help="TOOL names a skill to run, and JSON is its input.")
 @click.option("--title", help="What it is for. [default: the tool's name]")
 @click.option("--private", is_flag=True, help="Keep it from the others in the scope.")
 @_key_option
@@ -68,18 +70,21 @@ def submit(
     session: Session,
     tool: str,
     source: str,
+    skill: bool,
     title: str | None,
     private: bool,
     key: str | None,
     confirm: str | None,
 ) -> None:
-    """Hand a call over to the hub, without waiting.
+    """Hand a call or a run over to the hub, without waiting.
 
     JSON is the arguments: an object, @FILE, or - for stdin.
     """
     given, tasks = inputs.json_object(source), Tasks(session.client)
 
     def send(confirmation: str | None) -> Json:
+        if skill:
+            return Runs(session.client).start(tool, title, input=given, idempotencyKey=key, private=private)
         return tasks.submit(title or tool, tool, given, key=key, private=private, confirmation=confirmation)
 
     reply = confirmed(send, given, confirm)

@@ -1,0 +1,134 @@
+"""Asking for a run, trying a draft, and the steps of a run as a remote worker takes them."""
+
+import trio
+from attrs import Factory, evolve, frozen
+
+from actors import bodies
+from hub.operations import calls, imports, workers
+from hub.operations.context import ById, Context
+from hub.operations.workers import Fence, Leased
+from store import jsontext
+from store.assets import inventory
+from store.assets.records import Item
+from store.database import Transaction
+from store.errors import Code, HubError, not_found
+from store.identity.callers import Caller
+from store.identity.roles import Action
+from store.identity.scopes import Scope
+from store.jsontext import Json, JsonObject
+from store.receipts import Attempt
+from store.runs import admission, records, trials
+from store.runs.admission import Plan
+from store.runs.orders import RunOrder
+from store.runs.steps import Step
+from store.shapes import Key, Line, Name
+from store.tasks import leases
+
+
+@frozen(kw_only=True)
+class _Request:
+    idempotency_key: Key
+    title: Line | None = None
+    input: JsonObject = Factory(dict)
+    tools: tuple[Line, ...] = ()
+    runner: Name | None = None
+    worker: Name | None = None
+    private: bool = False
+    scope: Name | None = None
+
+
+@frozen(kw_only=True)
+class SkillRun(_Request):
+    skill: Line
+
+
+@frozen(kw_only=True)
+class Trial(_Request):
+    harness: Name
+    files: list[Json]  # as in an import
+
+
+@frozen(kw_only=True)
+class Work(_Request):
+    title: Line
+    tool: str | None = None
+    skill: Line | None = None
+    confirmation: Line | None = None
+
+
+@frozen
+class Note:
+    fence: Fence
+    step: Step
+
+
+async def submit(context: Context, request: Work) -> JsonObject:
+    """Hand over a tool call, or a run."""
+    if request.skill and not (request.tool or request.confirmation):
+        return await _admit(context, request, context.caller.scope(request.scope, Action.RUN), request.skill)
+    if request.tool is None or request.skill or request.tools or request.runner or request.worker:
+        message = (
+            "Name a tool or a skill. A skill takes no confirmation, and a tool no runner, worker or tools."
+        )
+        raise HubError(Code.INVALID_PAYLOAD, message)
+    call = request.idempotency_key, request.input, request.private, request.confirmation, request.scope
+    return await calls.hand_over(context, calls.HandOver(request.title, request.tool, *call))
+
+
+async def run_skill(context: Context, request: SkillRun) -> JsonObject:
+    return await _admit(context, request, context.caller.scope(request.scope, Action.RUN), request.skill)
+
+
+async def try_draft(context: Context, request: Trial) -> JsonObject:
+    scope = context.caller.scope(request.scope, Action.PROPOSE)
+    upload = imports.Upload(request.harness, request.files)
+    batch = await trio.to_thread.run_sync(imports.prepare, context, scope, upload)
+    if [item.kind for item in batch.items] != [records.SKILL]:
+        raise HubError(Code.INVALID_PAYLOAD, "A trial takes the files of exactly one skill.")
+    return await _admit(context, request, scope, batch.items[0])
+
+
+async def compatibility(context: Context, request: ById) -> JsonObject:
+    asset = inventory.readable(context.db, context.caller, request.id)
+    return {"knownCompatible": trials.known_compatible(context.db, asset.revision_id or "")}
+
+
+async def brief(context: Context, request: Leased) -> JsonObject:
+    order = _order(context, request.fence)
+    leases.live(context.db, order.fence, context.hub.clock())
+    return await context.hub.desk.runs.brief(order)
+
+
+async def start(context: Context, request: Leased) -> JsonObject:
+    return {"token": await context.hub.desk.runs.start(_order(context, request.fence))}
+
+
+async def note(context: Context, request: Note) -> JsonObject:
+    await context.hub.desk.runs.note(_order(context, request.fence), request.step)
+    return {}
+
+
+async def _admit(context: Context, request: _Request, scope: Scope, skill: str | Item) -> JsonObject:
+    """`skill` is an approved one's name, or a draft."""
+    given = await bodies.prepare(context.db.folder, calls.encoded_within_limit(context, request.input))
+    how = request.tools, (), request.runner, request.worker, request.private
+    content = [skill if isinstance(skill, str) else skill.sha256, request.title, request.input, *how]
+    digest = await bodies.work_on(given.size, jsontext.digest, content)
+    attempt = context.attempt or Attempt(context.caller.id, scope.id, "run", request.idempotency_key, digest)
+
+    def admit(tx: Transaction, caller: Caller) -> JsonObject:
+        if isinstance(skill, str):
+            asset, draft = admission.skill_named(tx, scope.id, skill), None
+        else:
+            asset, draft = trials.keep_draft(tx, caller, scope, skill)
+        title = request.title or f"{'Trial' if draft else 'Run'} of {asset.name}"
+        plan, limit = Plan(caller.id, asset, *how, draft=draft), context.hub.settings.max_queued_tasks
+        return {"taskId": admission.admit(tx, plan, title, given, limit, caller).id, "deduplicated": False}
+
+    return await evolve(context, attempt=attempt).write(admit)
+
+
+def _order(context: Context, fence: int) -> RunOrder:
+    if isinstance(order := workers.held_order(context, fence), RunOrder):
+        return order
+    raise not_found("such run")

@@ -1,0 +1,61 @@
+"""An author's try at a draft, and what runs have shown about a revision."""
+
+from store.assets import drafts
+from store.assets.records import Asset, Item, Revision
+from store.database import Reader, Transaction
+from store.errors import Code, HubError
+from store.identity.callers import Caller, name_of
+from store.identity.roles import Action
+from store.identity.scopes import Scope
+from store.jsontext import JsonObject
+from store.runs import records
+
+
+def keep_draft(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> tuple[Asset, Revision]:
+    """A push of the same bytes finds this draft again, and so the trial's record goes with it."""
+    caller.require(Action.PROPOSE, scope.id)
+    asset = drafts.asset_for(tx, caller, scope, item)
+    return asset, drafts.keep(tx, caller, asset, item)
+
+
+def check(db: Reader, asset: Asset, revision: Revision) -> None:
+    """Where a skill declares no tools, its trial is only disclosed."""
+    declared, trial = revision.manifest["tools"], _last_trial(db, revision)
+    if declared and trial and (beyond := [tool for tool in trial["called"] if tool not in declared]):
+        message = (
+            f"In its trial, {asset.name} called {', '.join(beyond)}, which it does not declare. "
+            "Add that to `tools` in its skillpack.json, or mend the skill."
+        )
+        raise HubError(Code.SKILLPACK_CHECK_FAILED, message, tools=beyond)
+
+
+def explain(db: Reader, revision: Revision) -> JsonObject:
+    trial = _last_trial(db, revision)
+    return {"trial": trial, "knownCompatible": known_compatible(db, revision.id)} if trial else {}
+
+
+def known_compatible(db: Reader, revision_id: str) -> list[JsonObject]:
+    rows = db.rows(
+        "SELECT DISTINCT harness, harness_version AS version FROM runs "
+        "WHERE revision_id = ? AND harness IS NOT NULL ORDER BY 1, 2",
+        revision_id,
+    )
+    return [dict(row) for row in rows]
+
+
+def _last_trial(db: Reader, revision: Revision) -> JsonObject | None:
+    """The last in which the skill was loaded, since one that never began shows nothing."""
+    row = db.row(
+        "SELECT id, principal_id, phase FROM runs CROSS JOIN tasks ON id = task_id "
+        "WHERE revision_id = ? AND trial = 1 AND harness IS NOT NULL ORDER BY task_id DESC",
+        revision.id,
+    )
+    if row is None:
+        return None
+    called = sorted({call["tool"] for call in records.calls(db, row["id"])})
+    return {
+        "taskId": row["id"],
+        "by": name_of(db, row["principal_id"]),
+        "phase": row["phase"],
+        "called": called,
+    }
