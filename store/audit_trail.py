@@ -30,7 +30,7 @@ LEFT JOIN tasks t ON t.id = a.task_id AND a.action = 'tool.call'
 WHERE a.scope_id = ?1 AND seq > ?2 AND seq <= ?3 AND at >= ?4 AND at < ?5
 AND (?6 IS NULL OR p.name = ?6) AND (?7 IS NULL OR action = ?7 OR instr(action, ?7 || '.') = 1)
 AND (?8 IS NULL OR subject = ?8) AND (?9 IS NULL OR a.task_id = ?9)
-ORDER BY seq LIMIT ?10
+ORDER BY seq {} LIMIT ?10
 """
 
 
@@ -43,22 +43,30 @@ class Filter:
     since: Moment | None = None
     until: Moment | None = None
     after: Annotated[int, Meta(ge=0, le=_END)] = 0
+    before: Annotated[int, Meta(ge=1, le=_END)] | None = None  # with it, the page is newest first
     limit: Annotated[int, Meta(ge=1, le=1000)] = 100
     scope: Name | None = None
 
 
 def page(db: Reader, caller: Caller, wanted: Filter) -> JsonObject:
-    """Oldest first. A page may be short, or empty, and still have more after it."""
+    """Oldest first, unless it is `before` something. A page may be short, or empty, and still have more after it."""
     scope = caller.scope(wanted.scope, Action.MANAGE)
     since = instant_of(wanted.since) if wanted.since else 0
     until = instant_of(wanted.until) if wanted.until else _END
     head = db.value("SELECT max(seq) FROM audit WHERE scope_id = ?", scope.id) or 0
     # Entries are in order of time, except where the host's clock was set back; a day allows for that.
     after = max(wanted.after, _last_before(db, since - DAY, head))
+    matching = since, until, wanted.principal, wanted.action, wanted.subject, wanted.task_id, wanted.limit
+    if wanted.before:
+        sql = "SELECT seq FROM audit WHERE scope_id = ? AND seq < ? ORDER BY seq DESC LIMIT 1 OFFSET ?"
+        start = max(db.value(sql, scope.id, wanted.before, STRETCH) or 0, after)
+        rows = db.rows(_PAGE.format("DESC"), scope.id, start, wanted.before - 1, *matching)
+        reached = rows[-1]["seq"] if len(rows) == wanted.limit else start + 1
+        items = [_entry(row, scope.name) for row in rows]
+        return {"items": items, "before": reached, "hasMore": reached > after + 1}
     sql = "SELECT seq FROM audit WHERE scope_id = ? AND seq > ? ORDER BY seq LIMIT 1 OFFSET ?"
     end = min(db.value(sql, scope.id, after, STRETCH) or head, head)
-    matching = wanted.principal, wanted.action, wanted.subject, wanted.task_id
-    rows = db.rows(_PAGE, scope.id, after, end, since, until, *matching, wanted.limit)
+    rows = db.rows(_PAGE.format("ASC"), scope.id, after, end, *matching)
     reached = rows[-1]["seq"] if len(rows) == wanted.limit else max(end, after)
     return {"items": [_entry(row, scope.name) for row in rows], "after": reached, "hasMore": reached < head}
 
