@@ -1,11 +1,22 @@
 """Logs go to stderr: readable on a terminal, JSON lines anywhere else."""
 
 import sys
+from contextlib import suppress
 
 import structlog
 
 from actors import traces
 from store.outbox import Appended
+
+
+class _Stderr(structlog.WriteLogger):
+    """A log that cannot be written, as on a full disk, must not fail the work that it tells of."""
+
+    def msg(self, message: str) -> None:
+        with suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = critical = exception = msg
 
 
 def configure() -> None:
@@ -18,7 +29,7 @@ def configure() -> None:
             structlog.processors.format_exc_info,  # never with local variables, which may hold secrets
             readable if sys.stderr.isatty() else structlog.processors.JSONRenderer(),
         ],
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Stderr(sys.stderr),
     )
 
 
