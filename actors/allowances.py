@@ -26,6 +26,8 @@ class Allowances:
 
     def require(self, key: Hashable, rate: Rate, now: int) -> None:
         owed = self._whole_at.get((key, rate), now) - now
+        if owed > 2 * rate.period:  # the clock was set back
+            owed, self._whole_at[key, rate] = 0, now
         if (wait := round(owed + rate.period / rate.count - rate.period)) > 0:
             message = f"Too many {rate.what}. Try again in {math.ceil(wait / 1000)} s."
             raise HubError(Code.RATE_LIMITED, message, retryAfterMs=wait)
