@@ -34,7 +34,7 @@ class Endpoint:
         try:
             context, body = await self._accept(channel)
         except Exception as failure:
-            await _refuse(channel, web.as_refusal(failure))
+            await refuse(channel, web.as_refusal(failure))
             return
         try:
             message = await self._decode(channel, body)
@@ -95,7 +95,7 @@ class Endpoint:
         await methods.abandon(exchange)
 
 
-async def _refuse(channel: Channel, error: HubError) -> None:
+async def refuse(channel: Channel, error: HubError) -> None:
     await web.discard(channel)
     allowed = {"allow": "POST"} if error.code is Code.METHOD_NOT_ALLOWED else {}
     envelope = jsontext.encode({"error": error.to_json()})
