@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import trio
 
+from actors import traces
 from actors.lanes import Lanes
 from actors.task import LiveTasks
 from store.signals import Lane, Queued
@@ -35,6 +36,7 @@ class ScopeQueue:
         self.last_called = -math.inf
 
     async def run(self) -> None:
+        traces.current.set(None)
         async with trio.open_nursery() as self._nursery:
             while not self._draining:
                 queued = self._waiting.take(self._has_room)
@@ -100,12 +102,13 @@ class ScopeQueue:
 
 
 class ScopeQueues:
-    """Owns a queue for each scope that has had work."""
+    """Owns a queue for each scope that has had calls, and another for runs, so no run waits for its own slot."""
 
-    def __init__(self, tasks: LiveTasks, slots: int) -> None:
+    def __init__(self, tasks: LiveTasks, slots: int, run_slots: int) -> None:
         self._tasks = tasks
         self._slots = slots
-        self._queues: dict[str, ScopeQueue] = {}
+        self._run_slots = run_slots
+        self._queues: dict[tuple[str, bool], ScopeQueue] = {}
         self._draining = trio.Event()
         self._drained = trio.Event()
         self._nursery: trio.Nursery
@@ -116,16 +119,17 @@ class ScopeQueues:
             await self._draining.wait()
         self._drained.set()
 
-    def of(self, scope_id: str) -> ScopeQueue:
-        queue = self._queues.get(scope_id)
+    def of(self, scope_id: str, runs: bool = False) -> ScopeQueue:
+        queue = self._queues.get((scope_id, runs))
         if queue is None:
-            queue = self._queues[scope_id] = ScopeQueue(self._tasks, self._slots, self._others_are_active)
+            slots = self._run_slots if runs else self._slots
+            queue = self._queues[scope_id, runs] = ScopeQueue(self._tasks, slots, self._others_are_active)
             if not self._draining.is_set():
                 self._nursery.start_soon(queue.run)
         return queue
 
     def offer(self, queued: Queued) -> None:
-        self.of(queued.lane.scope_id).put(queued)
+        self.of(queued.lane.scope_id, queued.lane.runs).put(queued)
 
     async def drain(self) -> None:
         self._draining.set()

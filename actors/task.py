@@ -6,6 +6,7 @@ import trio
 from actors.worker import Attempt, Worker
 from actors.writer import Writer
 from store.database import Aborted
+from store.runs.orders import RunOrder
 from store.signals import CancelRequested, Lane
 from store.tasks import leases, settlement
 from store.tasks.leases import Order
@@ -26,7 +27,7 @@ class LiveTasks:
         """The provider's revision whose lease and intent may share a commit for this caller."""
         return self._worker.standing_by(lane.provider_id, lane.principal_id)
 
-    async def run(self, task_id: str, lane: Lane, order: Order | None) -> None:
+    async def run(self, task_id: str, lane: Lane, order: Order | RunOrder | None) -> None:
         """See one task through. A failure here takes down nothing else."""
         attempt = Attempt()
         self._live[attempt] = task_id  # before the claim, with which a cancel may share a commit
@@ -38,7 +39,7 @@ class LiveTasks:
         finally:
             del self._live[attempt]
 
-    async def _claim(self, task_id: str, lane: Lane) -> Order | None:
+    async def _claim(self, task_id: str, lane: Lane) -> Order | RunOrder | None:
         while True:
             try:
                 return await self._writer.submit(leases.claim, task_id, self.standing_by(lane))

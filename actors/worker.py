@@ -15,9 +15,14 @@ from store.errors import Code, HubError
 from store.jsontext import JsonObject, Raw
 from store.outcomes import Answered, Lost, Outcome, Question, Refused
 from store.profiles import Profile
+from store.runs.orders import RunOrder
 from store.tasks.leases import Order
 
 _CANCEL_NOTICE_SECONDS = 5
+_TOO_SLOW = {
+    Order: "The upstream did not answer within its profile's timeout.",
+    RunOrder: "It did not end within its runner's timeout.",
+}
 
 log = structlog.get_logger()
 
@@ -43,7 +48,7 @@ class Desk(Protocol):
     async def ask(self, order: Order, question: Question) -> Mapping[str, JsonObject]:
         """The owner's answer to each of the upstream's requests."""
 
-    async def report(self, order: Order, outcome: Outcome) -> None:
+    async def report(self, order: Order | RunOrder, outcome: Outcome) -> None:
         """Raises FENCING_STALE if the report came too late to count."""
 
 
@@ -62,16 +67,23 @@ class Attempt:
         self.scope.cancel()
 
 
+class Performer(Protocol):
+    async def perform(self, order: RunOrder, attempt: Attempt) -> Outcome:
+        """See a run through. It sets the attempt's deadline, and marks it as sent when the harness starts."""
+
+
 class Worker:
     def __init__(
         self,
         desk: Desk,
         executor: Executor,
+        performer: Performer,
         profile_of: Callable[[Order], Profile],
         late_answer_seconds: float,
     ) -> None:
         self._desk = desk
         self._executor = executor
+        self._performer = performer
         self._profile_of = profile_of
         self._late_answer_seconds = late_answer_seconds
         self._last_used: dict[tuple[str, str], tuple[str, Target]] = {}
@@ -87,29 +99,34 @@ class Worker:
         last = self._last_used.get((provider_id, caller_id))
         return last[0] if last and self._executor.ready(last[1]) else None
 
-    async def perform(self, order: Order, attempt: Attempt) -> None:
+    async def perform(self, order: Order | RunOrder, attempt: Attempt) -> None:
         try:
             await self._report(order, attempt, await self._execute(order, attempt))
-            if attempt.scope.cancelled_caught and attempt.sent and attempt.exchange:
+            if (
+                attempt.scope.cancelled_caught
+                and attempt.sent
+                and attempt.exchange
+                and isinstance(order, Order)
+            ):
                 self._lingering.start_soon(self._await_late_answer, order, attempt, attempt.exchange)
                 attempt.exchange = None
         finally:
             if attempt.exchange:
                 attempt.exchange.close()
 
-    async def _report(self, order: Order, attempt: Attempt, outcome: Outcome) -> None:
+    async def _report(self, order: Order | RunOrder, attempt: Attempt, outcome: Outcome) -> None:
         try:
             await self._desk.report(order, mask(outcome, attempt.secrets))
         except HubError as refusal:
             log.warning("report refused", task=order.task_id, code=refusal.code)
 
-    async def _execute(self, order: Order, attempt: Attempt) -> Outcome:
+    async def _execute(self, order: Order | RunOrder, attempt: Attempt) -> Outcome:
         try:
             with attempt.scope:
-                return await self._call(order, attempt)
-            cause = attempt.stopped_by or HubError(
-                Code.UPSTREAM_TIMEOUT, "The upstream did not answer within its profile's timeout."
-            )
+                if isinstance(order, Order):
+                    return await self._call(order, attempt)
+                return await self._performer.perform(order, attempt)
+            cause = attempt.stopped_by or HubError(Code.UPSTREAM_TIMEOUT, _TOO_SLOW[type(order)])
         except HubError as error:
             cause = error
         except Exception:
@@ -151,6 +168,6 @@ class Worker:
 
 
 def _params(order: Order, arguments: bytes) -> JsonObject:
-    if order.method == "resources/read":
-        return dict(jsontext.decode(arguments))
-    return {"name": order.tool, "arguments": Raw(arguments)}
+    reads = order.method == "resources/read"
+    params = dict(jsontext.decode(arguments)) if reads else {"name": order.tool, "arguments": Raw(arguments)}
+    return params | {"_meta": {"traceparent": order.traceparent}} if order.traceparent else params

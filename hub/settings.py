@@ -35,10 +35,13 @@ class Settings:
     max_original_bytes: Count = 16 * MIB
     max_import_bytes: Count = 64 * MIB
     max_hook_memory_bytes: Annotated[int, Meta(ge=64 * MIB)] = 512 * MIB
+    max_run_memory_bytes: Annotated[int, Meta(ge=64 * MIB)] = 8192 * MIB
+    max_run_disk_bytes: Annotated[int, Meta(ge=MIB)] = 1024 * MIB
     max_import_files: Count = 10_000
     max_json_depth: Annotated[int, Meta(ge=8, le=200)] = 128
     max_queued_tasks: Count = 10_000
     max_running_tasks: Annotated[int, Meta(ge=4)] = 256
+    max_running_runs: Count = 8
     max_provider_sessions: Count = 64
     max_streams: Count = 4
 

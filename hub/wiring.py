@@ -27,6 +27,7 @@ from actors.waits import Waits
 from actors.worker import Worker
 from actors.writer import Clock, Writer, wall_clock
 from hub import logs
+from hub.harness.performer import Performer
 from hub.metrics import Metrics
 from hub.services import Hub
 from hub.settings import Settings
@@ -86,10 +87,11 @@ async def open_hub(
         worker = Worker(
             desk,
             ComparedFirst(providers, drift),
+            Performer(desk.runs, folder, settings, url),
             lambda order: profiles.approved(order.profile_digest),
             settings.late_answer_seconds,
         )
-        queues = ScopeQueues(LiveTasks(writer, worker), settings.max_running_tasks)
+        queues = ScopeQueues(LiveTasks(writer, worker), settings.max_running_tasks, settings.max_running_runs)
         feeds, stopping = Feeds(writer, db, settings.max_streams), trio.Event()
 
         _route_queued_tasks(writer, queues, remote_queue)

@@ -10,6 +10,8 @@ from store import jsontext, shapes
 from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject
 from store.outcomes import Answered, Lost, Outcome, Question
+from store.runs.orders import RunOrder
+from store.runs.steps import Step
 from store.tasks.leases import Order
 
 _PATIENCE_SECONDS = 60
@@ -21,12 +23,18 @@ class RemoteDesk:
         self._http = http
         self._progress: dict[int, JsonObject] = {}  # the latest of each lease, sent with its next renewal
 
-    async def claim(self, wait_ms: int, skip: Iterable[str]) -> tuple[Order | None, float]:
+    async def claim(
+        self, wait_ms: int, skip: Iterable[str], *, runs: bool
+    ) -> tuple[Order | RunOrder | None, float]:
         """An order, if one came in time, and how many seconds a lease lasts."""
-        reply = await self._post("claim", {"waitMs": wait_ms, "skip": list(skip)})
-        if found := reply["order"]:
-            found["arguments"]["inline"] = None
-        return shapes.parse(Order, found) if found else None, reply["leaseMs"] / 1000
+        reply = await self._post("claim", {"waitMs": wait_ms, "skip": list(skip), "runs": runs})
+        found, seconds = reply["order"], reply["leaseMs"] / 1000
+        if found is None:
+            return None, seconds
+        if runs:
+            return shapes.parse(RunOrder, found), seconds
+        found["arguments"]["inline"] = None
+        return shapes.parse(Order, found), seconds
 
     async def renew(self, fences: Iterable[int], *, draining: bool) -> dict[int, HubError]:
         """The operations to stop, each with the reason."""
@@ -49,7 +57,16 @@ class RemoteDesk:
         responses: Mapping[str, JsonObject] = reply["responses"]
         return responses
 
-    async def report(self, order: Order, outcome: Outcome) -> None:
+    async def brief(self, order: RunOrder) -> JsonObject:
+        return dict(await self._insist("brief", {"fence": order.fence}))
+
+    async def start(self, order: RunOrder) -> str:
+        return str((await self._insist("start", {"fence": order.fence}))["token"])
+
+    async def note(self, order: RunOrder, step: Step) -> None:
+        await self._insist("note", {"fence": order.fence, "step": shapes.dump(step)})
+
+    async def report(self, order: Order | RunOrder, outcome: Outcome) -> None:
         self._progress.pop(order.fence, None)
         if isinstance(outcome, Answered):
             told: JsonObject = {"result": outcome.result, "sanitized": outcome.sanitized}

@@ -1,7 +1,7 @@
 """The worker's process: its own profiles and providers, and a shutdown that drains."""
 
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -9,6 +9,7 @@ import httpx2
 import trio
 
 from actors.worker import Worker
+from hub.harness.performer import Performer
 from hub.remote.desk import RemoteDesk
 from hub.remote.shift import Shift
 from hub.settings import Settings
@@ -32,26 +33,33 @@ async def run(
     )
     desk, providers = RemoteDesk(http), providers_for(folder, settings)
     worker = Worker(
-        desk, providers, partial(_own_copy, Profiles(folder.profiles)), settings.late_answer_seconds
+        desk,
+        providers,
+        Performer(desk, folder, settings, url),
+        partial(_own_copy, Profiles(folder.profiles)),
+        settings.late_answer_seconds,
     )
-    shift = Shift(desk, worker, slots)
+    shifts = Shift(desk, worker, slots, runs=False), Shift(desk, worker, settings.max_running_runs, runs=True)
     async with http, trio.open_nursery() as nursery:
         await desk.renew((), draining=False)
         await nursery.start(providers.run)
         await nursery.start(worker.run)
-        await nursery.start(_drain_on_signal, shift, nursery.cancel_scope, settings.drain_seconds)
+        await nursery.start(_drain_on_signal, shifts, nursery.cancel_scope, settings.drain_seconds)
         announce()
-        await shift.run()
+        async with trio.open_nursery() as working:
+            for shift in shifts:
+                working.start_soon(shift.run)
         nursery.cancel_scope.cancel()
 
 
 async def _drain_on_signal(
-    shift: Shift, process: trio.CancelScope, seconds: float, task_status: trio.TaskStatus[None]
+    shifts: Iterable[Shift], process: trio.CancelScope, seconds: float, task_status: trio.TaskStatus[None]
 ) -> None:
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         task_status.started()
         await anext(signals)
-    shift.drain()
+    for shift in shifts:
+        shift.drain()
     process.relative_deadline = seconds
 
 

@@ -9,6 +9,7 @@ import trio
 from actors.worker import Attempt, Worker
 from hub.remote.desk import RemoteDesk
 from store.errors import HubError
+from store.runs.orders import RunOrder
 from store.tasks.leases import Order
 
 _POLL_MS = 25_000
@@ -20,12 +21,14 @@ log = structlog.get_logger()
 
 
 class Shift:
-    def __init__(self, desk: RemoteDesk, worker: Worker, slots: int) -> None:
+    def __init__(self, desk: RemoteDesk, worker: Worker, slots: int, *, runs: bool) -> None:
+        """A shift takes either calls or runs, so that no run waits for a slot that it holds itself."""
+        self._runs = runs
         self._desk = desk
         self._worker = worker
         self._slots = trio.Semaphore(slots)
         self._share = max(1, slots // 2)
-        self._held: dict[Order, Attempt] = {}
+        self._held: dict[Order | RunOrder, Attempt] = {}
         self._renewal_seconds = 0.25  # until the hub has said how long a lease lasts
         self._claiming = trio.CancelScope()
 
@@ -46,12 +49,14 @@ class Shift:
     def drain(self) -> None:
         self._claiming.cancel()
 
-    async def _claim(self) -> Order:
+    async def _claim(self) -> Order | RunOrder:
         while True:
-            busy = Counter(order.provider_id for order in self._held)
+            busy = Counter(order.provider_id for order in self._held if isinstance(order, Order))
             skip = [provider_id for provider_id, count in busy.items() if count >= self._share]
             try:
-                order, lease_seconds = await self._desk.claim(_SHORT_POLL_MS if skip else _POLL_MS, skip)
+                order, lease_seconds = await self._desk.claim(
+                    _SHORT_POLL_MS if skip else _POLL_MS, skip, runs=self._runs
+                )
             except HubError as error:
                 if not error.code.retryable:
                     raise
@@ -62,7 +67,7 @@ class Shift:
             if order:
                 return order
 
-    async def _perform(self, order: Order) -> None:
+    async def _perform(self, order: Order | RunOrder) -> None:
         try:
             await self._worker.perform(order, self._held[order])
         finally:

@@ -1,0 +1,57 @@
+import pytest
+
+from tests.cli import Cli
+from tests.hub.harness.folders import write
+from tests.hub.runs import fake
+from tests.sandboxing import needs_sandbox
+
+pytestmark = needs_sandbox
+
+SCRIPT = "os.mkdir('outputs/notes'); write('notes/said.txt', call('up.echo', text=given.get('text', 'hi')))"
+
+
+@pytest.fixture
+def cli(hub, ada, tmp_path):
+    return Cli(hub, tmp_path, ada)
+
+
+async def test_a_pinned_runner_performs_a_run_whose_files_are_downloaded(hub, cli, model, tmp_path):
+    adding = [
+        "runner",
+        "add",
+        "mine",
+        fake.install_harness(tmp_path),
+        "--harness",
+        "claude-code",
+        "--model",
+        "m",
+    ]
+    assert "https://" in await cli.refused("INVALID_PROFILE", *adding, "--model-url", "http://model.invalid")
+    assert "claude-code 1.2.3" in (await cli(*adding, "--model-url", model.url)).stdout
+    await cli.refused("STATE_CONFLICT", *adding, "--model-url", model.url)
+    assert "mine" in (await cli("runner", "list")).stdout
+    await fake.publish_skill(hub, "echo", SCRIPT)
+
+    done = await cli("run", "echo", '{"text": "hello"}', "--runner", "mine", "-o", "got")
+    assert (tmp_path / "got/notes/said.txt").read_text() == "hello"
+    assert done.stdout == "All went well.\n"
+    assert "claude-code 1.2.3 has loaded the skill.\nIt calls up.echo." in done.stderr
+    await cli.refused("STATE_CONFLICT", "run", "echo", "-o", "got")
+    assert (tmp_path / "got/notes/said.txt").read_text() == "hello"
+
+    handed = await cli.json("submit", "--skill", "echo")
+    assert "notes/said.txt" in (await cli("task", "result", handed["taskId"])).stdout
+
+
+async def test_a_trial_goes_with_the_push(hub, cli, tmp_path):
+    folder = write(tmp_path / "draft", fake.skill_files("echo", SCRIPT, tools=["up.write"])) / "echo"
+    assert (await cli.json("run", "--trial", folder))["private"]
+    assert "up.echo" in await cli.refused("SKILLPACK_CHECK_FAILED", "import", folder)
+
+    write(tmp_path / "draft", fake.skill_files("echo", SCRIPT, tools=["up.echo"]))
+    await cli("run", "--trial", folder)
+    await cli.refused("SOURCE_NOT_APPROVED", "run", "echo")
+    proposal = await cli.json("import", folder)
+    [item] = (await hub.admin.get(f"/v1/approvals/{proposal['approvalId']}"))["items"]
+    assert item["explanation"]["trial"]["called"] == ["up.echo"]
+    assert item["explanation"]["knownCompatible"] == [{"harness": "claude-code", "version": "1.2.3"}]

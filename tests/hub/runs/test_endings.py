@@ -1,0 +1,94 @@
+from contextlib import nullcontext
+
+import pytest
+
+from store.folder import DataFolder
+from store.ids import MINUTE
+from tests.hub.runs import fake
+from tests.hub.runs.fake import publish_skill, run, start
+from tests.hubs import Api, local_hub, refused
+from tests.sandboxing import needs_sandbox
+
+pytestmark = needs_sandbox
+
+STALL = "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN); write('a', 'x'); signal.pause()"
+
+
+async def until_loaded(api, task_id):
+    page = {"after": 0, "items": []}
+    while "run.loaded" not in [event["type"] for event in page["items"]]:
+        page = await api.get(f"/v1/tasks/{task_id}/events", after=page["after"], waitMs=10_000)
+    return task_id
+
+
+@pytest.fixture
+async def far(hub):
+    return Api(hub.anonymous.http, (await hub.admin.post("/v1/workers", name="far"))["token"])
+
+
+async def claim(worker):
+    return (await worker.post("/v1/leases/claim", waitMs=10_000, runs=True))["order"]["fence"]
+
+
+@pytest.mark.parametrize("worker", [None, "far"])
+async def test_a_cancelled_run_is_unknown(hub, ada, far, model, tmp_path, worker):
+    await publish_skill(hub, "stall", STALL)
+    fake.add_runner(folder := DataFolder(tmp_path / "far"), model)
+    with fake.worker_process(hub, far.token, folder) if worker else nullcontext():
+        task_id = await until_loaded(ada, await start(ada, "stall", worker=worker))
+        await ada.post(f"/v1/tasks/{task_id}/cancel")
+        task = await ada.ended(task_id)
+    assert (task["phase"], task["result"]) == ("unknown", None)
+    assert task["error"]["details"] == {"cause": "TASK_CANCELLED", "remoteStoppingVerified": False}
+    settled = await ada.post(f"/v1/tasks/{task_id}/reconcile", happened=False, statement="It made no call.")
+    assert settled["phase"] == "failed"
+
+
+async def test_a_run_past_its_deadline_is_unknown(hub, ada, model):
+    await publish_skill(hub, "stall", STALL)
+    fake.add_runner(hub.folder, model, timeout=1)
+    task = await run(ada, "stall")
+    assert (task["phase"], task["error"]["details"]["cause"]) == ("unknown", "UPSTREAM_TIMEOUT")
+
+
+async def test_a_restart_repeats_no_run_and_loses_none(tmp_path, model):
+    async with local_hub(tmp_path / "data", max_running_runs=1) as hub:
+        fake.add_runner(hub.folder, model)
+        await publish_skill(hub, "stall", STALL)
+        await publish_skill(hub, "idle", "pass")
+        begun = await until_loaded(hub.admin, await start(hub.admin, "stall"))
+        queued = await start(hub.admin, "idle")
+    async with local_hub(tmp_path / "data") as hub:
+        assert [(await hub.admin.ended(each))["phase"] for each in (begun, queued)] == [
+            "unknown",
+            "delivered",
+        ]
+
+
+async def test_a_lost_lease_ends_the_token_and_a_late_report_delivers_nothing(hub, ada, far):
+    await publish_skill(hub, "idle", "pass")
+    task_id = await start(ada, "idle", worker="far")
+    fence = await claim(far)
+    first, second = [
+        Api(far.http, (await far.post("/v1/leases/start", fence=fence))["token"]) for _ in range(2)
+    ]
+    with refused("UNAUTHENTICATED"):
+        await first.get("/v1/tools")
+    assert (await second.call("up.echo", {"text": "hi"}))["evidenceId"]
+    with refused("FORBIDDEN_ACTION"):
+        await second.get("/v1/tasks")
+    await hub.skip(MINUTE)
+    assert (await ada.ended(task_id))["phase"] == "unknown"
+    with refused("UNAUTHENTICATED"):
+        await second.get("/v1/tools")
+    with refused("FENCING_STALE"):
+        await far.post("/v1/leases/report", fence=fence, result=b'{"answer": null, "outputs": []}')
+
+
+async def test_a_skill_that_is_disabled_while_its_run_waits_does_not_start(hub, ada, far):
+    skill_id = await publish_skill(hub, "idle", "pass")
+    await start(ada, "idle", worker="far")
+    fence = await claim(far)
+    await hub.admin.post(f"/v1/assets/{skill_id}/disable")
+    with refused("SOURCE_NOT_APPROVED"):
+        await far.post("/v1/leases/start", fence=fence)
