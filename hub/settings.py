@@ -44,6 +44,9 @@ class Settings:
     max_running_runs: Count = 8
     max_provider_sessions: Count = 64
     max_streams: Count = 4
+    max_connections: Annotated[int, Meta(ge=16)] = 8192
+    max_active_requests: Annotated[int, Meta(ge=4)] = 512
+    max_bytes_in_flight: Annotated[int, Meta(ge=MIB)] = 256 * MIB
 
     min_events: Count = 10_000
     max_events: Count = 100_000

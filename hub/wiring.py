@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, closing
 import trio
 
 from actors.allowances import Allowances
+from actors.clock import ClockWatch
 from actors.connectors import Connectors
 from actors.courier import Courier
 from actors.credentials import Credentials
@@ -48,12 +49,10 @@ CHORES = [
     inputs.EXPIRY,
     changes.EXPIRY,
     confirmations.EXPIRY,
-    receipts.PRUNING,
     workers.LEASE_EXPIRY,
-    blobs.SWEEPING,
-    expiry.BODY_EXPIRY,
     deliveries.SENDING,
 ]
+DELETING_CHORES = [receipts.PRUNING, blobs.SWEEPING, expiry.BODY_EXPIRY]
 
 
 @asynccontextmanager
@@ -112,6 +111,7 @@ async def open_hub(
         nursery.start_soon(feeds.run, stopping)
         await nursery.start(Courier(writer, profiles, clock).run)
         chores = [*CHORES, settings.retention.pruning, firing.chore(settings.max_queued_tasks)]
+        chores += map(ClockWatch().cautious, DELETING_CHORES)
         nursery.start_soon(Scheduler(writer, db, clock, chores).run)
 
         yield Hub(

@@ -51,19 +51,17 @@ class ControlReceipt:
         return list(jsontext.decode(self._scope_ids))
 
 
-def replay(db: Reader, attempt: Attempt, now: int) -> JsonObject | None:
-    """The first reply under this key, if there was one and it is still kept."""
+def replay(db: Reader, attempt: Attempt) -> JsonObject | None:
+    """The first reply under this key, until it is pruned. A clock that jumps ahead does not free a key."""
     if isinstance(attempt, ControlAttempt):
         receipt = of_control(db, attempt)
         return None if receipt is None else decode(blobs.read(db.folder, blobs.find(db, receipt.sha256)))
     row = db.row(
-        "SELECT digest, reply FROM receipts "
-        "WHERE principal_id = ? AND scope = ? AND action = ? AND key = ? AND expires_at > ?",
+        "SELECT digest, reply FROM receipts WHERE principal_id = ? AND scope = ? AND action = ? AND key = ?",
         attempt.principal_id,
         attempt.scope,
         attempt.action,
         attempt.key,
-        now,
     )
     if row is None:
         return None

@@ -54,7 +54,7 @@ class Context:
 
         def once(tx: Transaction) -> JsonObject:
             caller = callers.current(tx, self.caller.token_id, tx.now)
-            if (first := self.replay(tx, tx.now)) is not None:
+            if (first := self.replay(tx)) is not None:
                 return first
             reply = rule(tx, caller, *args, **kwargs)
             if self.attempt:
@@ -63,8 +63,8 @@ class Context:
 
         return await self.hub.writer.submit(once)
 
-    def replay(self, db: Reader, now: int) -> JsonObject | None:
-        first = receipts.replay(db, self.attempt, now) if self.attempt else None
+    def replay(self, db: Reader) -> JsonObject | None:
+        first = receipts.replay(db, self.attempt) if self.attempt else None
         return None if first is None else first | {"deduplicated": True}
 
 
@@ -109,7 +109,7 @@ async def invoke(
     if key is not None and isinstance(who, Context):
         shapes.parse(_Keyed, {"idempotencyKey": key})
         who = evolve(who, attempt=_attempt(operation, who.caller, request, key))
-        if (first := who.replay(who.db, who.hub.clock())) is not None:
+        if (first := who.replay(who.db)) is not None:
             return first
     return await operation(who, request)
 

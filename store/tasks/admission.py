@@ -55,7 +55,7 @@ def admit(
     A refusal that is returned, not raised, has left a request for confirmation to commit.
     """
     tool = _still_callable(tx, caller, submission)
-    if not submission.keyless and (first := receipts.replay(tx, submission.attempt, tx.now)):
+    if not submission.keyless and (first := receipts.replay(tx, submission.attempt)):
         return Admission(first["taskId"], deduplicated=True)
     if submission.keyless and tool.writes and (earlier_id := _unanswered_twin(tx, caller, submission)):
         if caller.run:

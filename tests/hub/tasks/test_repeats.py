@@ -53,7 +53,8 @@ async def test_a_key_is_good_for_a_day(hub, agent, upstream):
     await agent.call("up.write", {"value": "a"}, idempotencyKey=key)
     await hub.skip(DAY - HOUR)
     await agent.call("up.write", {"value": "a"}, idempotencyKey=key)
-    await hub.skip(HOUR + 1)
+    await hub.skip(2 * HOUR)
+    await until(lambda: not hub.services.db.value("SELECT count(*) FROM receipts"))
     await agent.call("up.write", {"value": "b"}, idempotencyKey=key)
 
     assert upstream.effects == ["a", "b"]
