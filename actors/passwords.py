@@ -1,6 +1,7 @@
 """Hashing and checking passwords: a few at a time, since each takes 64 MB, and not without end for a guesser."""
 
-from collections.abc import AsyncIterator
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager
 
 import trio
@@ -17,6 +18,7 @@ _MAX_WAITING = 64
 # The tight limit is per address, so that a guesser elsewhere does not lock the person out as easily.
 _FROM_ONE_ADDRESS = Rate(5, 5 * MINUTE, "wrong passwords")
 _FROM_ANYWHERE = Rate(30, 15 * MINUTE, "wrong passwords")
+_FAMILIAR_ADDRESSES = 8  # where a person has signed in before, the others' guesses do not count against them
 
 
 class Passwords:
@@ -24,6 +26,7 @@ class Passwords:
         self._clock = clock
         self._turns = trio.CapacityLimiter(_AT_ONCE)
         self._failures = Allowances()
+        self._familiar: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_FAMILIAR_ADDRESSES))
 
     async def hash(self, password: str) -> str:
         async with self._turn():
@@ -32,11 +35,16 @@ class Passwords:
     async def matches(self, name: str, account: Account | None, password: str, address: str) -> bool:
         """An unknown name is treated as a known one. A new password starts a new count."""
         target = name.lower(), account
-        limits = ((target, address), _FROM_ONE_ADDRESS), (target, _FROM_ANYWHERE)
+        familiar = account is not None and address in self._familiar[account.id]
+        limits: list[tuple[Hashable, Rate]] = [((target, address), _FROM_ONE_ADDRESS)]
+        if not familiar:
+            limits.append((target, _FROM_ANYWHERE))
         async with self._turn():
             for key, rate in limits:
                 self._failures.require(key, rate, self._clock())
             if await trio.to_thread.run_sync(people.password_matches, account, password):
+                if account and not familiar:
+                    self._familiar[account.id].append(address)
                 return True
             for key, rate in limits:
                 self._failures.spend(key, rate, self._clock())

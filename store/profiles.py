@@ -44,6 +44,7 @@ class Profile:
     oauth_issuer: str | None = None
     oauth_token_url: str | None = None
     oauth_device_url: str | None = None
+    oauth_authorize_url: str | None = None
     oauth_scope: str | None = None
     oauth_resource: str | None = None
     signing_key: str | None = field(default=None, repr=False)
@@ -206,6 +207,7 @@ _KEYS: dict[str, tuple[Callable[[Any], bool], str, str | None]] = {
     "oauth_issuer": (_is_oauth_url, _OAUTH_URL, "oauth_client_id"),
     "oauth_token_url": (_is_oauth_url, _OAUTH_URL, "oauth_client_id"),
     "oauth_device_url": (_is_oauth_url, _OAUTH_URL, "oauth_token_url"),
+    "oauth_authorize_url": (_is_oauth_url, _OAUTH_URL, "oauth_token_url"),
     "oauth_scope": (_matching(r"[ -~]+"), "OAuth scopes with spaces between them", "oauth_client_id"),
     "oauth_resource": (_matching(r"[!-~]*"), "a resource indicator, or empty", "oauth_client_id"),
     "signing_key": (

@@ -3,7 +3,7 @@
 from store import audit
 from store.database import Transaction
 from store.errors import Code, HubError, not_found
-from store.identity import people, scopes, tokens
+from store.identity import callers, people, scopes, tokens
 from store.identity.callers import Caller
 from store.identity.people import Account, Person
 from store.identity.roles import Action
@@ -18,6 +18,15 @@ def sign_in(tx: Transaction, account: Account, token: str, address: str) -> None
     _require_unchanged(tx, account)
     caller = tokens.open_session(tx, token, account.id)
     audit.about_account(tx, caller, caller.tenant_id, "session.login", caller.name, address=address)
+
+
+def sign_in_terminal(tx: Transaction, allowed_by: str, token: str, address: str) -> str:
+    """Open a session for whoever allowed it in their browser's session, and give their tenant's name."""
+    caller = tokens.open_session(tx, token, callers.current(tx, allowed_by, tx.now).id)
+    audit.about_account(
+        tx, caller, caller.tenant_id, "session.login", caller.name, address=address, via="browser"
+    )
+    return scopes.root_of(tx, caller.tenant_id).tenant
 
 
 def note_failure(tx: Transaction, tenant: str, username: str, address: str) -> None:
@@ -45,7 +54,8 @@ def reset_password(
     person = people.named(tx, scopes.tenant_named(tx, tenant) or "", username)
     if person is None or person.kind != "person":
         raise HubError(Code.TARGET_NOT_FOUND, f"The tenant {tenant} has nobody named {username}.")
-    tx.run("UPDATE principals SET password_hash = ? WHERE id = ?", password_hash, person.id)
+    sql = "UPDATE principals SET password_hash = ?, password_reset_at = ? WHERE id = ?"
+    tx.run(sql, password_hash, tx.now, person.id)
     tokens.end_all(tx, person.id)
     audit.about_account(tx, None, person.tenant_id, "password.reset", person.name)
     return _set_suspended(tx, None, person, person.suspended_at is not None and not resume)

@@ -33,7 +33,7 @@ def invited(db: Reader, invitation: str, now: int) -> str:
     """The person whom a usable invitation is for."""
     principal_id: str | None = db.value(
         "SELECT p.id FROM invitations JOIN principals p ON p.id = principal_id "
-        "WHERE sha256 = ? AND expires_at > ? AND password_hash IS NULL AND suspended_at IS NULL",
+        "WHERE sha256 = ? AND expires_at > ? AND coalesce(password_hash, idp_subject) IS NULL AND suspended_at IS NULL",
         sha256(invitation.strip().encode()),
         now,
     )

@@ -22,7 +22,8 @@ MIN_PASSWORD_LENGTH = 8
 Password: TypeAlias = Annotated[str, Meta(min_length=MIN_PASSWORD_LENGTH, max_length=1024)]
 
 _PERSON = (
-    "SELECT id, tenant_id, name, kind, password_hash IS NOT NULL, suspended_at, suspended_by FROM principals"
+    "SELECT id, tenant_id, name, kind, password_hash IS NOT NULL, idp_subject, suspended_at, suspended_by "
+    "FROM principals"
 )
 _hasher = PasswordHasher.from_parameters(RFC_9106_LOW_MEMORY)
 
@@ -31,6 +32,7 @@ _hasher = PasswordHasher.from_parameters(RFC_9106_LOW_MEMORY)
 class Account:
     id: str
     password_hash: str = field(repr=False)
+    reset_at: int | None
 
 
 @frozen
@@ -40,12 +42,17 @@ class Person:
     name: str
     kind: str
     has_password: bool
+    subject: str | None  # at the identity provider
     suspended_at: int | None
     suspended_by: str | None
 
     @property
+    def joined(self) -> bool:
+        return self.has_password or self.subject is not None
+
+    @property
     def status(self) -> str:
-        return "suspended" if self.suspended_at else "active" if self.has_password else "invited"
+        return "suspended" if self.suspended_at else "active" if self.joined else "invited"
 
 
 def hash_password(password: str) -> str:
@@ -67,7 +74,7 @@ def password_matches(account: Account | None, password: str) -> bool:
 def account(db: Reader, tenant: str, username: str) -> Account | None:
     return db.record(
         Account,
-        "SELECT p.id, password_hash FROM principals p JOIN tenants t ON t.id = tenant_id "
+        "SELECT p.id, password_hash, password_reset_at FROM principals p JOIN tenants t ON t.id = tenant_id "
         "WHERE t.name = ? AND p.name = ? AND password_hash IS NOT NULL AND suspended_at IS NULL",
         tenant,
         username,
@@ -102,8 +109,8 @@ def create(
     return principal_id
 
 
-def grant(tx: Transaction, principal_id: str, scope_id: str, role: Role) -> None:
-    tx.run("INSERT OR REPLACE INTO grants VALUES (?, ?, ?)", principal_id, scope_id, role)
+def grant(tx: Transaction, principal_id: str, scope_id: str, role: Role, *, by_group: bool = False) -> None:
+    tx.run("INSERT OR REPLACE INTO grants VALUES (?, ?, ?, ?)", principal_id, scope_id, role, by_group)
 
 
 def administrators(db: Reader, scope_id: str) -> list[str]:
@@ -117,7 +124,8 @@ def present_administrators(db: Reader, scope_id: str) -> list[str]:
     """Those who could sign in now."""
     return db.values(
         "SELECT id FROM grants JOIN principals ON id = principal_id "
-        "WHERE scope_id = ? AND role = 'administrator' AND suspended_at IS NULL AND password_hash IS NOT NULL",
+        "WHERE scope_id = ? AND role = 'administrator' AND suspended_at IS NULL "
+        "AND coalesce(password_hash, idp_subject) IS NOT NULL",
         scope_id,
     )
 

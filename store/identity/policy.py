@@ -7,8 +7,11 @@ from msgspec import Meta
 
 from store import jsontext, shapes
 from store.database import Reader, Transaction, cached
+from store.identity import groups
+from store.identity.roles import Role
 from store.ids import DAY, HOUR, MINUTE
 from store.jsontext import JsonObject
+from store.shapes import Line
 
 Bucket: TypeAlias = Literal[
     "awaitingMyApproval", "awaitingMyResponse", "submittedByMe", "ownedByMe", "exceptions"
@@ -33,6 +36,7 @@ class Policy:
     calls_per_minute: Annotated[int, Meta(ge=1, le=10_000_000)] | None = None  # of each principal
     call_bodies_days: Annotated[int, Meta(ge=1, le=36_500)] | None = None  # then private calls' bodies expire
     sla_ms: dict[Bucket, Sla] = Factory(DEFAULT_SLA_MS.copy)
+    group_roles: dict[Line, Role] = Factory(dict)  # by the identity provider's name for the group
 
     def to_json(self) -> JsonObject:
         """Every field, also at its default, so that a reviewer sees the whole policy."""
@@ -43,6 +47,7 @@ class Policy:
             "callsPerMinute": self.calls_per_minute,
             "callBodiesDays": self.call_bodies_days,
             "slaMs": self.sla_ms,
+            "groupRoles": self.group_roles,
         }
 
     def changed(self, change: JsonObject) -> "Policy":
@@ -58,3 +63,4 @@ def of(db: Reader, scope_id: str) -> Policy:
 
 def put(tx: Transaction, scope_id: str, policy: Policy) -> None:
     tx.run("UPDATE scopes SET policy = ? WHERE id = ?", jsontext.encode(policy.to_json()), scope_id)
+    groups.apply_to_everyone(tx, scope_id, policy.group_roles)

@@ -54,14 +54,18 @@ def open_session(tx: Transaction, token: str, principal_id: str) -> Caller:
 def renew(tx: Transaction, caller: Caller, token: str) -> JsonObject:
     """Replace a session's token. The old one lasts a moment longer, for requests that are on their way."""
     caller.require(Action.MANAGE_OWN)
-    family_id = _family_of(tx, caller)
-    family_end = tx.value("SELECT created_at FROM tokens WHERE id = ?", family_id) + FAMILY_LIFE
+    family_id, family_end = _family_of(tx, caller), signed_in_at(tx, caller) + FAMILY_LIFE
     token_id = issue(tx, token, TokenKind.SESSION, caller.id, min(tx.now + SESSION_LIFE, family_end))
     tx.run("UPDATE tokens SET family_id = ? WHERE id = ?", family_id, token_id)
     sql = "UPDATE tokens SET expires_at = min(expires_at, ?) WHERE id = ?"
     tx.run(sql, tx.now + RENEWAL_GRACE, caller.token_id)
     audit.about_account(tx, caller, caller.tenant_id, "session.renew", caller.name, tokenId=token_id)
     return {}
+
+
+def signed_in_at(db: Reader, caller: Caller) -> int:
+    """When the person last proved who they are, which a renewal does not."""
+    return int(db.value("SELECT created_at FROM tokens WHERE id = ?", _family_of(db, caller)))
 
 
 def end_session(tx: Transaction, caller: Caller) -> JsonObject:
@@ -123,12 +127,15 @@ def of_agents(db: Reader, caller: Caller, scope_name: str | None) -> list[JsonOb
             "id": row["id"],
             "name": row["name"],
             "scope": scope.name,
+            "clientId": row["client_id"],
             "createdAt": rfc3339(row["created_at"]),
-            "expiresAt": rfc3339(row["expires_at"]),
+            "expiresAt": rfc3339(row["ends_at"] or row["expires_at"]),
             "revokedAt": rfc3339(row["revoked_at"]),
         }
         for row in db.rows(
-            "SELECT * FROM tokens WHERE principal_id = ? AND kind = 'agent' ORDER BY id", caller.id
+            "SELECT tokens.*, client_id, ends_at FROM tokens LEFT JOIN oauth_families ON token_id = id "
+            "WHERE principal_id = ? AND kind = 'agent' ORDER BY id",
+            caller.id,
         )
         if (scope := scopes.get(db, row["scope_id"])) in wanted
     ]

@@ -22,16 +22,25 @@ CREATE TABLE principals (
     name TEXT NOT NULL COLLATE NOCASE,
     kind TEXT NOT NULL CHECK (kind IN ('person', 'worker')),
     password_hash TEXT,
+    password_reset_at INTEGER, -- by the host's operator
+    -- Who the person is at the identity provider, and their groups (JSON) at their last sign-in there.
+    idp_issuer TEXT,
+    idp_subject TEXT,
+    idp_groups BLOB,
     suspended_at INTEGER,
     suspended_by TEXT REFERENCES principals,
     created_at INTEGER NOT NULL,
     UNIQUE (tenant_id, name)
 ) STRICT, WITHOUT ROWID;
 
+CREATE UNIQUE INDEX one_person_per_identity ON principals (tenant_id, idp_issuer, idp_subject)
+WHERE idp_subject IS NOT NULL;
+
 CREATE TABLE grants (
     principal_id TEXT NOT NULL REFERENCES principals,
     scope_id TEXT NOT NULL REFERENCES scopes,
     role TEXT NOT NULL CHECK (role IN ('guest', 'member', 'administrator')),
+    by_group INTEGER NOT NULL DEFAULT FALSE, -- it follows the person's groups
     PRIMARY KEY (principal_id, scope_id)
 ) STRICT, WITHOUT ROWID;
 
