@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 import structlog
+from hypercorn.middleware import ProxyFixMiddleware
 
 from actors import traces
 from actors.traces import Trace
@@ -21,6 +22,8 @@ class Front:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._quart: Any = create_app(hub)
+        if proxies := hub.settings.trusted_proxies:  # or else all who sign in would count as one address
+            self._quart = ProxyFixMiddleware(self._quart, trusted_hops=proxies)
         self._mcp = Endpoint(hub)
         self._ids = map(f"req_{secrets.token_hex(4)}{{:x}}".format, itertools.count())
 

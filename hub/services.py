@@ -6,6 +6,7 @@ from attrs import frozen
 from actors.allowances import Allowances
 from actors.credentials import Credentials
 from actors.desk import HubDesk
+from actors.device_logins import DeviceLogins
 from actors.drift import DriftWatch
 from actors.executor import Executor
 from actors.feeds import Feeds
@@ -33,6 +34,8 @@ class Hub:
     writer: Writer
     vault: Vault
     passwords: Passwords
+    device_logins: DeviceLogins
+    visitor_rates: Allowances
     call_rates: Allowances
     profiles: Profiles
     credentials: Credentials

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Annotated, TypeAlias
 
 import msgspec
-from attrs import fields_dict, frozen
+from attrs import field, fields_dict, frozen
 from msgspec import Meta
 
 from store.errors import Code, HubError
 from store.events.retention import Retention
 from store.ids import DAY, SECOND
+from store.profiles import is_private_url
 
 Count: TypeAlias = Annotated[int, Meta(ge=1)]
 Seconds: TypeAlias = Annotated[float, Meta(gt=0, le=30 * 86400)]
@@ -26,8 +27,20 @@ class Settings:
     public_url: str | None = None
     tls_certificate: str | None = None
     tls_key: str | None = None
+    proxies: Annotated[int, Meta(ge=0, le=8)] | None = None  # how many add to X-Forwarded-For
     require_idempotency_key: bool = False
     log_requests: bool = False
+
+    password_login: bool = True
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = field(default=None, repr=False)
+    oidc_scope: str = "openid profile"
+    oidc_groups_claim: str = "groups"
+    oidc_tenant: str = "default"
+    oauth_client_hosts: str = ""  # with spaces between them
+    oauth_days: Annotated[int, Meta(ge=1, le=3650)] = 30
+    max_unused_oauth_clients: Count = 1000
 
     max_body_bytes: Count = 64 * KIB
     max_arguments_bytes: Count = 16 * MIB
@@ -63,6 +76,21 @@ class Settings:
     drift_check_seconds: Seconds = 30
     drain_seconds: Seconds = 30
     keep_alive_seconds: Seconds = 20
+
+    def __attrs_post_init__(self) -> None:
+        if (self.oidc_issuer is None) != (self.oidc_client_id is None):
+            raise ValueError("oidc_issuer and oidc_client_id go together")
+        if self.oidc_issuer and not is_private_url(self.oidc_issuer):
+            raise ValueError("oidc_issuer must be an https:// address, or http:// on loopback")
+        if not (self.password_login or self.oidc_issuer):
+            raise ValueError("without password_login, nobody can sign in unless oidc_issuer is set")
+
+    @property
+    def trusted_proxies(self) -> int:
+        """A public address that the hub does not serve with TLS itself is a proxy's."""
+        if self.proxies is not None:
+            return self.proxies
+        return 1 if self.public_url and not self.tls_certificate else 0
 
     @property
     def retention(self) -> Retention:

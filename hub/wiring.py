@@ -11,6 +11,7 @@ from actors.connectors import Connectors
 from actors.courier import Courier
 from actors.credentials import Credentials
 from actors.desk import HubDesk
+from actors.device_logins import DeviceLogins
 from actors.drift import ComparedFirst, DriftWatch
 from actors.executor import Target
 from actors.feeds import Feeds
@@ -122,6 +123,8 @@ async def open_hub(
             writer=writer,
             vault=vault,
             passwords=Passwords(clock),
+            device_logins=DeviceLogins(clock),
+            visitor_rates=Allowances(),
             call_rates=Allowances(),
             profiles=profiles,
             credentials=credentials,

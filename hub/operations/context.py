@@ -6,6 +6,7 @@ from typing import Any, Concatenate, ParamSpec, TypeAlias, get_type_hints
 
 from attrs import evolve, fields_dict, frozen
 
+from actors.allowances import Rate
 from hub.services import Hub
 from store import jsontext, receipts, shapes
 from store.database import Reader, Transaction
@@ -25,6 +26,11 @@ class Visitor:
 
     hub: Hub
     address: str
+
+    def spend(self, rate: Rate) -> None:
+        """Count one more from this address, unless it has had its share."""
+        self.hub.visitor_rates.require(self.address, rate, self.hub.clock())
+        self.hub.visitor_rates.spend(self.address, rate, self.hub.clock())
 
 
 @frozen
