@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, unquote
 
 from store import jsontext
 from store.errors import Code, HubError
+from store.ids import MINUTE
 from store.jsontext import Json, JsonObject
 
 _MAX_FIELDS = 1000
@@ -53,10 +54,19 @@ def _json(name: str, text: str) -> Json:
         raise HubError(error.code, f"In {name[:60]}: {error.message}") from None
 
 
+def _milliseconds(name: str, minutes: str) -> int:
+    try:
+        return round(float(minutes) * MINUTE)
+    except (ValueError, OverflowError):
+        raise HubError(Code.INVALID_PAYLOAD, f"{name[:60]} must be a number of minutes.") from None
+
+
 _TYPES: Mapping[str, Callable[[str, str], Json]] = {
     "": lambda _, text: text,
     "json": _json,
     "nullable": lambda name, text: _json(name, text or "null"),
+    "instant": lambda _, text: f"{text}:00Z",  # of a datetime-local field, which the page labels as UTC
+    "minutes": _milliseconds,
     "lines": lambda _, text: [line for line in text.split("\n") if line.strip()],
 }
 _EMPTY_COUNTS = ("nullable", "lines")  # any other field is left out while it is empty

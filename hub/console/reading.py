@@ -1,7 +1,6 @@
 """What a template may ask for: the reply of any GET route of the API, as the person who looks at the page."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -26,6 +25,7 @@ class Preview:
 
     size: int
     text: str | None = None
+    absence: str = ""  # why there is no text
 
 
 @frozen
@@ -33,7 +33,7 @@ class Reading:
     context: Context
 
     def for_templates(self) -> dict[str, Any]:
-        return {"read": self.read, "peek": self.peek, "scopes": self.scopes, "now": self.context.hub.clock()}
+        return {"read": self.read, "peek": self.peek, "scopes": self.scopes}
 
     async def read(self, route: str, /, **fields: Json) -> Json:
         """Fields that are empty are left out, as a filter that nobody filled in."""
@@ -60,12 +60,14 @@ class Reading:
 
     async def _preview(self, download: Download) -> Preview:
         blob = download.blob
-        if blob.size <= PREVIEW_BYTES:
-            with suppress(UnicodeDecodeError):
-                return Preview(
-                    blob.size, (await bodies.read(self.context.db.folder, blob)).decode("utf-8-sig")
-                )
-        return Preview(blob.size)
+        if blob.size > PREVIEW_BYTES:
+            return Preview(blob.size, absence="It is too long to show here.")
+        try:
+            return Preview(blob.size, (await bodies.read(self.context.db.folder, blob)).decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            return Preview(blob.size, absence="It is not text, so it is not shown here.")
+        except HubError as error:
+            return Preview(blob.size, absence=error.message)
 
 
 @cache

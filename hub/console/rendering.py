@@ -9,7 +9,7 @@ from jinja2 import ChainableUndefined, Environment, PackageLoader
 from markupsafe import Markup
 
 from hub import links
-from hub.console import wording
+from hub.console import schema_forms, wording
 
 
 class _JsonFirst(Environment):
@@ -49,5 +49,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= wording.FILTERS
-    environment.globals["url"] = url
+    environment.globals |= {"url": url, "fields_of": schema_forms.fields_of}
     return environment

@@ -1,13 +1,14 @@
 """How values read on a page."""
 
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from store import hidden, jsontext
 from store.errors import HubError
-from store.ids import DAY, HOUR, MINUTE, SECOND, rfc3339
-from store.jsontext import Json
+from store.ids import DAY, HOUR, MINUTE, SECOND
+from store.jsontext import Json, JsonObject
 
 _TIME_UNITS = ((DAY, "d"), (HOUR, "h"), (MINUTE, "min"), (SECOND, "s"), (1, "ms"))
 _SIZE_UNITS = ((1024**2, "MiB"), (1024, "KiB"), (1, "B"))
@@ -48,6 +49,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def shell_word(text: str) -> str:
+    return shlex.quote(text)
+
+
+def matching(entries: list[JsonObject], query: str) -> list[JsonObject]:
+    """Those whose name or description holds every word."""
+    wanted = query.casefold().split()
+    texts = (f"{entry['name']} {entry.get('description') or ''}".casefold() for entry in entries)
+    return [entry for entry, text in zip(entries, texts, strict=True) if all(word in text for word in wanted)]
+
+
 def _in_units(amount: float, units: tuple[tuple[int, str], ...]) -> str:
     scale, unit = next((each for each in units if amount >= each[0]), units[-1])
     return f"{round(amount / scale, 1 if amount < 10 * scale else 0):g} {unit}"
@@ -59,5 +71,5 @@ def _json_escape(character: str) -> str:
 
 
 FILTERS: Mapping[str, Callable[..., Any]] = {
-    each.__name__: each for each in (pretty, parsed, words, duration, size, counted, rfc3339)
+    each.__name__: each for each in (pretty, parsed, words, duration, size, counted, shell_word, matching)
 }

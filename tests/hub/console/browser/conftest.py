@@ -1,0 +1,56 @@
+"""One Chromium and one `hub demo` for all of these tests. Each test makes records of its own in it."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.hub.console.browser.demo import running_demo, sign_in
+
+# The browser speaks to the hub and to nothing else.
+ALONE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed.")
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=ALONE)
+
+
+@pytest.fixture(scope="package")
+def demo(browser, tmp_path_factory):
+    with running_demo(tmp_path_factory.mktemp("demo")) as running:
+        yield running
+
+
+@pytest.fixture
+def window(browser, demo):
+    """Opens a page in a browser profile of its own. A script error or a breach of the policy fails the test."""
+    contexts, faults = [], []
+
+    def open_window(username, address="/"):
+        context = browser.new_context(base_url=demo.url)
+        contexts.append(context)
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on(
+            "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)
+        )
+        page = context.new_page()
+        page.goto(address)
+        if username:
+            sign_in(page, username, demo.password)
+        return page
+
+    yield open_window
+    for context in contexts:
+        context.close()
+    assert not faults
