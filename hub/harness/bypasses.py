@@ -50,11 +50,15 @@ def _old_rules(
     }
     for rule in connection.rules.values():
         place = _table(config, *rule.path[:-1]).get(rule.path[-1])
-        stated = dict.fromkeys(map(str, place)) if isinstance(place, list) else _table(place)
+        stated = dict.fromkeys(map(_tool_in, place)) if isinstance(place, list) else _table(place)
         for name, value in stated.items():
             is_mcp = rule.path[0] == connection.servers or name.startswith(prefixes)
             if is_mcp and (rule.path, name, _shown(value)) not in own:
                 yield f"{'.'.join(rule.path)}: {name}" + (f" = {_shown(value)}" if value else "")
+
+
+def _tool_in(entry: Json) -> str:
+    return str(_table(entry).get("tool", entry))
 
 
 def _configs(connection: Connection, project: Path | None, home: Path) -> Iterator[tuple[str, JsonObject]]:

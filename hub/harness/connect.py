@@ -107,13 +107,13 @@ def _remove_rules(config: JsonObject, rule: Rule, tools: set[str]) -> None:
     """One that a person has changed since is theirs, and stays."""
     if not tools:
         return
-    names = set(map(rule.name, tools))
+    entries = list(map(rule.entry, tools))
     if rule.value is None:
         listed = _at(config, rule.path, list)
-        listed[:] = [name for name in listed if str(name) not in names]
+        listed[:] = [entry for entry in listed if entry not in entries]
         return
     table = _at(config, rule.path, dict)
-    for name in [name for name in names if table.get(name) == rule.value]:
+    for name in [name for name in entries if table.get(name) == rule.value]:
         del table[name]
 
 
@@ -122,10 +122,9 @@ def _add_rules(config: JsonObject, rule: Rule, tools: Sequence[str]) -> list[str
     if not tools:
         return []
     place = _at(config, rule.path, list if rule.value is None else dict)
-    present = set(map(str, place))
-    added = [tool for tool in tools if rule.name(tool) not in present]
+    added = [tool for tool in tools if rule.entry(tool) not in place]
     if rule.value is None:
-        place += map(rule.name, added)
+        place += map(rule.entry, added)
     else:
         place |= {rule.name(tool): deepcopy(rule.value) for tool in added}
     return added

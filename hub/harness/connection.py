@@ -20,9 +20,13 @@ class Rule:
     prefix: str = ""  # what the harness puts before a tool's name
     rewritten: str = ""  # a pattern for the characters that it turns into `_`
     value: Json = None
+    record: JsonObject | None = None  # for a list of records: their members besides `tool`
 
     def name(self, tool: str) -> str:
         return self.prefix + (re.sub(self.rewritten, "_", tool) if self.rewritten else tool)
+
+    def entry(self, tool: str) -> Json:
+        return {"tool": self.name(tool), **self.record} if self.record else self.name(tool)
 
 
 @frozen

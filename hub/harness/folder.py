@@ -73,7 +73,7 @@ class Folder:
         staging = self._at(STAGING)
         try:
             shutil.rmtree(staging, ignore_errors=True)  # a killed run's
-            os.mkdir(staging)
+            os.mkdir(staging, 0o700)  # a private config passes through it
             staged = [self._stage(step, f"{staging}/{index}-") for index, step in enumerate(steps)]
             _sync_all([place for places in staged for place in places.values()])
             for step, places in zip(steps, staged, strict=True):

@@ -30,5 +30,5 @@ def stage(tx: Transaction, blobs: Iterable[Blob]) -> None:
 
 
 def clear(tx: Transaction) -> None:
-    """Drop what a refused or interrupted import has left."""
-    tx.run("DELETE FROM blobs WHERE holders = 0")
+    """Drop what a refused or interrupted import has left. An expired blob has no holder either, but no bytes."""
+    tx.run("DELETE FROM blobs WHERE holders = 0 AND inline <> x''")

@@ -19,4 +19,4 @@ CREATE TABLE hidden_members (
     asset_id TEXT PRIMARY KEY REFERENCES assets
 ) STRICT, WITHOUT ROWID;
 
-CREATE INDEX staged_blobs ON blobs (size) WHERE holders = 0;
+CREATE INDEX staged_blobs ON blobs (size) WHERE holders = 0 AND inline <> x'';

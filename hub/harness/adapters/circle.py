@@ -4,7 +4,7 @@ from attrs import evolve
 
 from hub.harness.adapter import SHARED_SKILLS, Adapter, Agents, Commands, Skills, ToolList
 from hub.harness.adapters import pi
-from hub.harness.connection import BEARER_HEADERS, Config, Connection
+from hub.harness.connection import BEARER_HEADERS, SERVER, Config, Connection, Rule
 
 ADAPTER = Adapter(
     id="circle",
@@ -45,8 +45,10 @@ ADAPTER = Adapter(
         config=Config((".mcp.json",), ()),
         servers="mcpServers",
         entry={"type": "http", "headers": BEARER_HEADERS},
+        rules={"deny": Rule(("rules",), f"{SERVER}_", r"\.", record={"pattern": "*", "effect": "deny"})},
+        rules_config=Config((".circle/approvals.json",), ()),
         notes=(
-            "No allow, ask or deny rule is written: it asks before MCP calls, and the hub enforces your role.",
+            "A project cannot express allow or ask. By itself it runs read-only tools and asks before the others.",
             "Trust the folder, and approve the server once.",
         ),
     ),

@@ -71,6 +71,17 @@ async def test_a_new_role_replaces_the_hubs_rules_and_keeps_ones_own(hub, cli):
     assert "mcp__hub__up_audit" in claude_rules(cli)["allow"]
 
 
+async def test_circle_gets_deny_rules_beside_ones_own(hub, cli):
+    own = {"tool": "execute", "pattern": "npm publish *", "effect": "deny"}
+    file = write(cli.cwd, {".circle/approvals.json": json.dumps({"rules": [own]})}) / ".circle/approvals.json"
+    await cli("connect", "circle")
+    denial = {"tool": "hub_up_audit", "pattern": "*", "effect": "deny"}
+    assert json.loads(file.read_text()) == {"rules": [own, denial]}
+    await hub.person("mia", "administrator")
+    await cli("connect", "circle")
+    assert json.loads(file.read_text()) == {"rules": [own]}
+
+
 async def test_toml_keeps_its_comments_and_a_rule_that_a_person_changed(hub, cli):
     own = '# Ours\nmodel = "m" # pinned\n\n[mcp_servers.files]\ncommand = "files" # local\n'
     config = write(cli.cwd, {".codex/config.toml": own}) / ".codex/config.toml"

@@ -3,8 +3,10 @@ import json
 import pytest
 
 from store.assets import changes, records
+from store.ids import DAY
 from tests.hub.registry.uploads import entries, publish, send, skill
 from tests.hubs import local_hub, new_key, refused
+from tests.upstreams import until
 
 PROJECT = {
     ".claude/skills/triage/SKILL.md": skill("triage"),
@@ -78,6 +80,20 @@ async def test_a_large_import_that_is_refused_at_its_commit_leaves_no_bytes(hub)
     ids = await publish(hub, large)
     exported = await hub.admin.get(f"/v1/assets/{ids['s0']}/harness-export", target="claude-code")
     assert exported["files"][0]["base64"] == entries(large)[0]["base64"]
+
+
+async def test_an_import_does_not_make_expired_evidence_look_damaged(hub, upstream):
+    await hub.provider("up", upstream.http())
+    agent = await hub.admin.agent()
+    await hub.admin.decide(await hub.admin.post("/v1/policy", policy={"callBodiesDays": 1}))
+    call = await agent.call("up.echo", {"text": "old"})
+    await hub.skip(2 * DAY)
+    await until(
+        lambda: hub.services.db.value("SELECT inline = x'' FROM blobs WHERE sha256 = ?", call["sha256"])
+    )
+    await send(agent, PROJECT)
+    with refused("BODY_EXPIRED"):
+        await agent.get(f"/v1/evidence/{call['evidenceId']}/content")
 
 
 async def test_an_import_needs_the_right_to_propose_in_its_scope(hub):
