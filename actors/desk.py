@@ -10,6 +10,7 @@ from actors.drift import DriftWatch
 from actors.guard import Guard
 from actors.progress import Progress
 from actors.runs.desk import HubRunDesk
+from actors.upstream.masking import Said
 from actors.waits import Waits
 from actors.worker import Release
 from actors.writer import Writer
@@ -60,9 +61,12 @@ class HubDesk:
         await self._guard.intend(order)
 
     def progress(self, order: Order, progress: JsonObject) -> None:
-        self._progress.tell(order.task_id, progress)
+        masks = self._masks(order)
+        self._progress.tell(order.task_id, patterns.mask_progress(progress, masks) if masks else progress)
 
     async def ask(self, order: Order, question: Question) -> Mapping[str, JsonObject]:
+        question = await self._masked(order, question)
+
         def pose(tx: Transaction) -> list[str]:
             task = records.get(tx, leases.live(tx, order.fence, tx.now).task_id)
             return inputs.ask(tx, task, question.requests, self._input_life)
@@ -89,12 +93,17 @@ class HubDesk:
             await trio.sleep(_REPORT_RETRY_SECONDS)
 
     async def _settle(self, order: Order, outcome: Outcome) -> bool:
-        masks = policy.of(self._db, pinned.provider(self._db, order.revision_id).scope_id).mask_patterns
-        if masks and isinstance(outcome, Answered):
-            outcome = await trio.to_thread.run_sync(patterns.mask, outcome, masks)
+        outcome = await self._masked(order, outcome)
         if isinstance(outcome, Refused) and outcome.error.code is Code.SOURCE_LOGIN_EXPIRED:
             self._credentials.rejected(pinned.provider(self._db, order.revision_id), order.caller_id)
         if isinstance(outcome, Answered):
             return await self._guard.report(order, outcome)
         counted = await self._writer.submit(settlement.report, order.fence, outcome, self._input_life)
         return counted or gates.is_settled(outcome)
+
+    def _masks(self, order: Order) -> tuple[str, ...]:
+        return policy.of(self._db, pinned.provider(self._db, order.revision_id).scope_id).mask_patterns
+
+    async def _masked(self, order: Order, said: Said) -> Said:
+        masks = self._masks(order)
+        return await trio.to_thread.run_sync(patterns.mask, said, masks) if masks else said

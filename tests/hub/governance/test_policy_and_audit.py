@@ -3,7 +3,7 @@ import pytest
 from store import audit_trail, jsontext
 from store.ids import DAY, MINUTE, rfc3339
 from tests.cli import Cli
-from tests.hubs import refused
+from tests.hubs import reached, refused
 
 
 @pytest.fixture
@@ -44,6 +44,14 @@ async def test_patterns_mask_the_strings_of_a_result(hub, ann):
         "slow": "a" * 5000 + "!",
     }
     assert not (await ann.call("up.echo", {"text": "nothing"}))["sanitized"]
+
+
+async def test_patterns_mask_an_upstreams_errors_and_questions(hub, ann):
+    await set_policy(hub, maskPatterns=["holding", r"key-\d+"])
+    with refused("INVALID_PAYLOAD", r"failed \[redacted\]"):
+        await ann.call("up.fail", {"how": "rpc_error", "code": -32602})
+    asking = await reached(ann, await ann.submit("up.ask", {"message": "Use key-1?"}), "waiting-input")
+    assert "Use [redacted]?" in str(asking)
 
 
 async def test_administrators_open_a_call_only_by_policy_and_on_the_record(hub, ann):
