@@ -25,9 +25,9 @@ class Gateway:
     paths: Collection[str]
     key_headers: Mapping[str, str] | None = field(default=None, repr=False)  # in place of the run's own
     key: str | None = field(default=None, repr=False)
-    # Gets each request's body with the status of its answer, and in the end how many bytes came back.
+    # Gets each request's body with the status of its answer, and in the end the status, if one came, and both sizes.
     on_status: Callable[[bytes, int], None] = lambda *_: None
-    on_end: Callable[[int, int, int], None] = lambda *_: None
+    on_end: Callable[[int | None, int, int], None] = lambda *_: None
 
     async def serve(self, listener: trio.SocketListener) -> None:
         slots = trio.Semaphore(_CONNECTIONS)
@@ -60,11 +60,12 @@ class Gateway:
         return httpx2.Request("POST", self.url.rstrip("/") + target, headers=headers, content=body)
 
     async def _relay(self, visitor: "_Visitor", request: httpx2.Request) -> None:
-        status, received = 502, 0
+        status, received = None, 0
         try:
             try:
                 response = await self.http.send(request, stream=True)
             except httpx2.HTTPError as error:
+                self.on_status(request.content, status := 502)
                 await visitor.refuse(status, f"The worker could not reach it ({type(error).__name__}).")
                 return
             async with aclosing(response):

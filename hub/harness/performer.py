@@ -47,12 +47,12 @@ class _Sitting:
     complaint: str = ""
 
     def model_answers(self, request: bytes, status: int) -> None:
+        self.model_status = status
         if status == 200 and not self.loaded and self.staged.shows_skill(request):
             self.loaded = True
             self.steps.send_nowait(Step("loaded", self.runner.harness, self.runner.version))
 
-    def model_answered(self, status: int, sent: int, received: int) -> None:
-        self.model_status = status
+    def model_answered(self, status: int | None, sent: int, received: int) -> None:
         self.steps.send_nowait(Step("model-request", status=status, sent_bytes=sent, received_bytes=received))
 
     async def hear(self, stdout: trio.abc.ReceiveStream, answer: Answer) -> None:
@@ -92,10 +92,10 @@ class Performer:
             nursery.start_soon(self._note, order, noted, attempt)
             with steps:
                 try:
-                    return await self._sit(_Sitting(runner, staged, steps), room, token, key, attempt)
+                    outcome = await self._sit(_Sitting(runner, staged, steps), room, token, key, attempt)
                 except HubError as error:
-                    return Refused(error)
-        raise AssertionError  # a nursery that nobody cancels swallows nothing
+                    outcome = Refused(error)
+        return outcome
 
     async def _sit(
         self, sitting: _Sitting, room: Room, token: str, key: str | None, attempt: Attempt

@@ -114,7 +114,7 @@ def _withhold(tx: Transaction, task: Task, fence: int, cause: HubError, *, count
 
 def _refuse(tx: Transaction, task: Task, cause: HubError, input_life: int) -> None:
     """It is proved that nothing ran, or a run was seen to end without delivering."""
-    if task.cancel_requested_at is not None and task.flow != Flow.RUN:
+    if task.cancel_requested_at is not None and (task.flow != Flow.RUN or cause.code is Code.TASK_CANCELLED):
         records.move(tx, task, Phase.CANCELLED, error=cause)
     elif task.flow == Flow.EXECUTION and cause.code in _MENDABLE:
         inputs.await_mending(tx, task, cause, input_life)

@@ -1,6 +1,6 @@
 """A scripted model that streams the four wire formats which the harnesses speak.
 
-Run as `python model.py FOLDER`. It prints its port, then answers each request that offers tools with the next
+Run as `python model.py FOLDER [PORT]`. It prints its port, then answers each request that offers tools with the next
 turn in FOLDER/script.json, and with plain text once there is none. Requests go to FOLDER/requests.jsonl.
 """
 
@@ -99,8 +99,8 @@ def address(turn, tools):
 
 
 class Model(ThreadingHTTPServer):
-    def __init__(self, folder):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, folder, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
         self.folder, self.lock, self.ids = folder, threading.Lock(), itertools.count(1)
 
     def pause_if_told(self, script):
@@ -150,6 +150,6 @@ class Handler(BaseHTTPRequestHandler):
 
 
 if __name__ == "__main__":
-    with Model(Path(sys.argv[1])) as model:
+    with Model(Path(sys.argv[1]), *map(int, sys.argv[2:])) as model:
         print(model.server_port, flush=True)
         model.serve_forever()

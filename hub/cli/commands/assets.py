@@ -5,6 +5,7 @@ import click
 from hub.cli import output, review
 from hub.cli.session import Session, with_session
 from hub.client.registry import Registry
+from hub.client.runs import Runs
 from store.jsontext import JsonObject
 
 asset = click.Group("asset", help="Look at one asset, or switch it off and on. NAME may be its id.")
@@ -31,6 +32,15 @@ def assets(session: Session, words: tuple[str, ...], kind: str | None) -> None:
 def show(session: Session, name: str) -> None:
     """Show an asset and the history of its revisions."""
     session.show(Registry(session.client).show(_id_of(session, name)), _show_history)
+
+
+@click.command("asset compatibility")
+@_name_argument
+@with_session
+def compatibility(session: Session, name: str) -> None:
+    """List the harnesses that a run has seen load this skill."""
+    known = Runs(session.client).known_compatible(_id_of(session, name))
+    session.table(known, {"harness": "harness", "version": "version"}, empty="No run has loaded it yet.")
 
 
 @click.command("asset diff")

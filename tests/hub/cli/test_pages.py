@@ -10,7 +10,7 @@ from hub.cli import command_tree
 DOCS = Path(__file__).parents[3] / "docs"
 
 
-@pytest.mark.parametrize("page", ["quickstart.md", "client.md"])
+@pytest.mark.parametrize("page", ["quickstart.md", "client.md", "runs.md"])
 def test_every_command_in_a_page_parses(page):
     lines = re.findall(r"^hub ([^|<#\n]+)", (DOCS / page).read_text(), re.MULTILINE)
     assert lines

@@ -39,6 +39,7 @@ async def test_a_pinned_runner_performs_a_run_whose_files_are_downloaded(hub, cl
     await cli.refused("STATE_CONFLICT", "run", "echo", "-o", "got")
     assert (tmp_path / "got/notes/said.txt").read_text() == "hello"
 
+    assert "1.2.3" in (await cli("asset", "compatibility", "echo")).stdout
     handed = await cli.json("submit", "--skill", "echo")
     assert "notes/said.txt" in (await cli("task", "result", handed["taskId"])).stdout
 
