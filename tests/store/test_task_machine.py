@@ -1,5 +1,6 @@
 """The task rules, driven in random order against a model of what each worker has really sent."""
 
+import math
 import shutil
 from collections import Counter
 from contextlib import closing, suppress
@@ -8,6 +9,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
+    initialize,
     invariant,
     precondition,
     rule,
@@ -45,7 +47,9 @@ from store.tasks.records import Flow
 LIFE = 1000
 FINAL = {"delivered", "failed", "cancelled"}
 TOOLS = [{"name": "write", "inputSchema": {}}]
-picks = st.integers(0, 2)
+picks = st.integers(0, 1)
+providers = st.sampled_from(["near", "far"])
+stages = st.sampled_from(["queued", "leased", "sent", "asking", "answered", "refused", "lost"])
 
 
 def found(tx):
@@ -70,8 +74,9 @@ class Tasks(RuleBasedStateMachine):
         self.tx, self.now = Transaction(folder), 1
         self.admin, worker = (callers.authenticate(self.tx, token, self.now) for token in ("admin", "worker"))
         self.remote = leases.RemoteClaimant(worker.id, worker.name, LIFE)
-        self.task_ids, self.orders, self.offered = [], [], set()
+        self.task_ids, self.orders, self.offered, self.by_key = [], [], set(), {}
         self.in_flight, self.ran, self.final = set(), Counter(), {}
+        self.lapses_at = {}  # of each order; the embedded worker's lapse only with a restart
 
     def teardown(self):
         self.tx.close()
@@ -95,38 +100,60 @@ class Tasks(RuleBasedStateMachine):
     def blob(self, value):
         return blobs.prepare(self.tx.folder, jsontext.encode(value))
 
-    @rule(provider=st.sampled_from(["near", "far"]), key=st.integers(0, 9))
-    def submit(self, provider, key):
+    def near_phases(self):
+        tasks = (records.get(self.tx, task_id) for task_id in self.task_ids)
+        return {task.phase for task in tasks if task.tool == "near.write"}
+
+    @initialize(provider=providers, stage=stages)
+    def begin(self, provider, stage):
+        self.submit(provider, 0, stage)
+
+    @rule(provider=providers, key=st.integers(0, 9), stage=stages)
+    def submit(self, provider, key, stage):
+        """Take a task some way at once, since random steps alone seldom get far."""
         tool = catalog.callable_tool(self.tx, self.admin, None, f"{provider}.write")
         attempt = Attempt(self.admin.id, "", provider, str(key), "")
         given = self.blob({"key": key})
         submission = Submission(
             tool, given, given.sha256, attempt, False, None, Flow.EXECUTION, "work", False
         )
-        if (
-            admitted := self.do(admission.admit, self.admin, submission, 100, False)
-        ) and not admitted.deduplicated:
-            self.task_ids.append(admitted.task_id)
+        if not (admitted := self.do(admission.admit, self.admin, submission, 100, False)):
+            return
+        assert self.by_key.setdefault((provider, key), admitted.task_id) == admitted.task_id
+        if admitted.deduplicated:
+            return
+        self.task_ids.append(admitted.task_id)
+        if stage != "queued" and self.lease(self.task(0)) and stage != "leased":
+            self.send(0)
+            if stage == "asking":
+                self.ask(0)
+            elif stage != "sent":
+                self.report(0, stage)
 
-    @precondition(lambda self: self.task_ids)
     @rule(pick=picks, send=st.booleans())
     def claim(self, pick, send):
-        task = self.task(pick)
+        if self.lease(self.task(pick)) and send:
+            self.send(0)
+
+    def lease(self, task):
         remote = self.remote if task.tool == "far.write" else None
         if leases.is_taken(self.tx, leases.lane_of(leases.provider_of(self.tx, task), task.principal_id)):
-            return  # its queue holds it back
+            return None  # its queue holds it back
         self.offered.discard(task.id)
         if order := self.do(leases.claim, task.id, remote=remote):
             assert all(order.fence > earlier.fence for earlier in self.orders)
+            assert remote or "unknown" not in self.near_phases()
             self.orders.append(order)
-            if send:
-                self.send(0)
+            self.lapses_at[order] = self.now + LIFE if remote else math.inf
+        return order
 
     @precondition(lambda self: self.orders)
     @rule(pick=picks)
     def send(self, pick):
         order = self.order(pick)
         if order not in self.in_flight and self.do(leases.intend, order.fence):
+            assert self.now < self.lapses_at[order]
+            assert order.arguments.sha256 == records.get(self.tx, order.task_id).input_sha256
             self.in_flight.add(order)
             self.ran[order.task_id] += 1
 
@@ -141,15 +168,14 @@ class Tasks(RuleBasedStateMachine):
             outcome = Lost(HubError(Code.RUNTIME_FAILED, "Lost."))
         else:
             outcome = Refused(HubError(Code.INVALID_PAYLOAD, "Refused."))
-        before, old_fence = (
-            records.get(self.tx, order.task_id),
-            leases.operation(self.tx, order.fence).lease_lost,
-        )
+        before, operation = records.get(self.tx, order.task_id), leases.operation(self.tx, order.fence)
         counted = self.do(settlement.report, order.fence, outcome, LIFE)
         if sent and end == "refused" and counted:
             self.ran[order.task_id] -= 1
             self.in_flight.discard(order)
-        if old_fence:
+        if operation.ended_at is None:
+            assert counted == (self.now < self.lapses_at[order])
+        elif operation.lease_lost or before.phase in FINAL:
             assert not counted
             assert records.get(self.tx, order.task_id) == before
 
@@ -163,7 +189,6 @@ class Tasks(RuleBasedStateMachine):
                 )
             )
 
-    @precondition(lambda self: self.task_ids)
     @rule(pick=picks, move=st.sampled_from(["cancel", "respond", "replace", "reconcile"]))
     def steer(self, pick, move):
         task, given = self.task(pick), self.blob({"at": self.now})
@@ -174,7 +199,8 @@ class Tasks(RuleBasedStateMachine):
             "replace": [steering.replace_input, None, tool, given, given.sha256],
             "reconcile": [reconciling.state, True, "It did."],
         }[move]
-        self.do(command, self.admin, task.id, *args)
+        if self.do(command, self.admin, task.id, *args) and move == "replace":
+            assert not self.ran[task.id]
 
     @rule(chores_run=st.booleans())
     def expire(self, chores_run):
@@ -186,6 +212,8 @@ class Tasks(RuleBasedStateMachine):
     def restart(self):
         self.offered.clear()
         self.do(recovery.recover, LIFE)
+        for order in self.orders:
+            self.lapses_at[order] = self.now + LIFE if order.name == "far.write" else self.now
 
     @invariant()
     def every_phase_is_true(self):
@@ -219,5 +247,5 @@ def test_no_order_of_events_sends_a_write_twice_or_tells_a_lie(tmp_path_factory)
 
     run_state_machine_as_test(
         lambda: Tasks(template, DataFolder(tmp_path_factory.mktemp("run"))),
-        settings=settings(max_examples=60, stateful_step_count=40, derandomize=True, deadline=None),
+        settings=settings(max_examples=150, stateful_step_count=20, derandomize=True, deadline=None),
     )
