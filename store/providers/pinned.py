@@ -68,9 +68,8 @@ class Tool:
     @cached_property
     def digest(self) -> str:
         """Changes when a call that was admitted earlier would no longer mean the same."""
-        return jsontext.digest([self.definition["name"], self.definition["inputSchema"], self.governance])[
-            :16
-        ]
+        care = self.governance, self.provider.private, self.provider.declaration.exclusive
+        return jsontext.digest([self.definition["name"], self.definition["inputSchema"], *care])[:16]
 
     @cached_property
     def validator(self) -> jsonschema_rs.Validator:
