@@ -48,7 +48,7 @@ class Changes:
         self.owners |= {self.folder.resolve(path): (asset_id, wanted.name) for path in stamps}
         for path, text in blocks.items():
             self.blocks[path][asset_id] = text
-        return evolve(wanted, files=stamps, blocks=digests, rewritten=tuple(placement.rewritten))
+        return evolve(wanted, files=stamps, blocks=digests)
 
     def result(self) -> dict[str, File | None]:
         merged = dict(self.files)

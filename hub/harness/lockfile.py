@@ -46,7 +46,6 @@ class Installed:
     qualified: bool = False  # its own name was taken, so it goes by its plugin's too
     files: dict[str, Stamp] = Factory(dict)
     blocks: dict[str, str] = Factory(dict)  # instruction file -> digest of this asset's block in it
-    rewritten: tuple[str, ...] = ()  # entries that differ from the approved bytes
 
 
 @frozen

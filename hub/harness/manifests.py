@@ -36,6 +36,9 @@ def skill_item(candidate: Candidate, files: Sequence[File], plugin: str) -> Item
         warnings.append(f"Its name {given!r} cannot name a folder, so it is called {name}.")
     elif folder and folder != name:
         warnings.append(f"Its name {name} differs from its folder {folder}.")
+    for file in files:
+        if file.path != entry and b"\0" not in file.data:
+            _refuse_credential(file.data.decode(errors="replace"), labelled=False, of=f"In {file.path},")
     pack = _read_skillpack(by_path.get(SKILLPACK))
     metadata = document.get("metadata")
     version = document.text("version") or (metadata.get("version") if isinstance(metadata, dict) else "")
@@ -169,9 +172,9 @@ def _read(file: File, form: Format, *, needs_description: bool) -> tuple[Documen
     return document, warnings
 
 
-def _refuse_credential(text: str, *, labelled: bool) -> None:
+def _refuse_credential(text: str, *, labelled: bool, of: str = "Its") -> None:
     if where := find_credential(text, labelled=labelled):
-        raise invalid(f"Its {where}. Remove it; the hub keeps credentials with a provider.")
+        raise invalid(f"{of} {where}. Remove it; the hub keeps credentials with a provider.")
 
 
 def _read_skillpack(file: File | None) -> JsonObject:

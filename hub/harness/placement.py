@@ -16,7 +16,6 @@ from hub.harness.lockfile import Installed, is_instruction_file
 class Placement:
     copies: list[list[File]] = Factory(list)  # each is whole files, with its entry first
     blocks: dict[str, bytes] = Factory(dict)
-    rewritten: list[str] = Factory(list)
     warnings: list[str] = Factory(list)
 
 
@@ -42,7 +41,6 @@ def place(revision: Revision, wanted: Installed, *, user: bool) -> Placement:
             placement.blocks[files[0].path] = files[0].data
         else:
             placement.copies.append(files)
-            placement.rewritten += [files[0].path] * exported.provenance["rewritten"]
     return placement
 
 

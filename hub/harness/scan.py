@@ -9,8 +9,8 @@ from attrs import Factory, define, evolve
 from hub.harness.adapters import ADAPTERS, adapter_for
 from hub.harness.items import File, Problem, invalid
 from hub.harness.layout import SKILL_ENTRY, guess_harness
-from hub.harness.lockfile import Stamp, read_lock
-from hub.harness.paths import join, parents
+from hub.harness.own_copies import unedited_copies
+from hub.harness.paths import join
 from hub.harness.recognise import DEFAULT_LIMITS, Batch, Limits, recognise
 from hub.harness.sensitive import is_secret_name
 
@@ -42,8 +42,11 @@ def scan(folder: Path, harness: str | None = None, *, limits: Limits = DEFAULT_L
     if not folder.is_dir():
         raise invalid(f"{folder} is not a folder. Name a project, a skill, a folder of skills or a plugin.")
     tree = _Tree(os.path.realpath(folder), limits)
-    tree.walk(_prefix(folder))
-    _skip_rewritten_copies(folder, tree)
+    project, prefix = _locate(folder)
+    tree.walk(prefix)
+    copies = unedited_copies(project, tree.places.values())
+    tree.places = {path: place for path, place in tree.places.items() if place not in copies}
+    tree.refused = {path: reason for path, reason in tree.refused.items() if path in tree.places}
     batch = recognise(adapter_for(harness) if harness else guess_harness(tree.places), tree.places, tree.read)
     # A link that was not followed may stand for a whole skill or plugin, and so match no item's pattern.
     unfollowed = [
@@ -56,7 +59,9 @@ def scan(folder: Path, harness: str | None = None, *, limits: Limits = DEFAULT_L
         for path in sorted(tree.places.keys() - tree.asked)
         if is_secret_name(path) and path.isprintable()
     ]
-    return evolve(batch, problems=(*batch.problems, *unfollowed), notices=(*secrets, *batch.notices))
+    skipped = ["What the hub installed here and nobody has edited was skipped."] * bool(copies)
+    notices = (*skipped, *secrets, *batch.notices)
+    return evolve(batch, problems=(*batch.problems, *unfollowed), notices=notices)
 
 
 @define
@@ -125,31 +130,21 @@ class _Tree:
         self.places[path], self.refused[path] = place, reason
 
 
-def _prefix(folder: Path) -> str:
-    """What the folder's own place says about its files: a harness's folder, or a skill's name."""
+def _locate(folder: Path) -> tuple[Path, str]:
+    """Where its lock file would be, and what its place says about its files: a harness, or a skill's name.
+
+    One skill is taken as it is, whoever wrote it.
+    """
     absolute = Path(os.path.abspath(folder))  # noqa: PTH100 - a linked skill goes by the link's name
-    for home, project in _HARNESS_FOLDERS.items():
-        _, found, rest = f"{absolute}/".rpartition(f"/{home}/")
-        if found and rest.partition("/")[0] in ("", "skills", "agents", "commands", "prompts", "rules"):
-            return join(project, rest.rstrip("/"))
     is_skill = any(entry.name.lower() == SKILL_ENTRY.lower() for entry in folder.iterdir())
-    return absolute.name.lstrip(".") if is_skill else ""
+    for home, own in _HARNESS_FOLDERS.items():
+        above, found, rest = f"{absolute}/".rpartition(f"/{home}/")
+        if found and rest.partition("/")[0] in ("", "skills", "agents", "commands", "prompts", "rules"):
+            return folder if is_skill else Path(f"{above}/"), join(own, rest.rstrip("/"))
+    return folder, absolute.name.lstrip(".") if is_skill else ""
 
 
 def _could_hold_items(path: str, place: str) -> bool:
     in_harness_folder = path.partition("/")[0] in _HARNESS_FOLDERS
     named_for_items = not {"skills", "agents", "commands", "plugins"}.isdisjoint(path.split("/"))
     return in_harness_folder or named_for_items or os.access(f"{place}/{SKILL_ENTRY}", os.F_OK)
-
-
-def _skip_rewritten_copies(folder: Path, tree: _Tree) -> None:
-    """What `hub install` rewrote for another harness is not a source, unless someone has edited it since."""
-    copies = set()
-    for installed in read_lock(folder).values():
-        for entry in installed.rewritten:
-            readable = entry in tree.places and entry not in tree.refused
-            if readable and Stamp.of(tree.read(entry)) == installed.files.get(entry):
-                copies.add(entry.removesuffix(f"/{SKILL_ENTRY}"))
-    if copies:
-        for path in [path for path in tree.places if not copies.isdisjoint([path, *parents(path)])]:
-            del tree.places[path]

@@ -17,6 +17,7 @@ TASKS = "io.modelcontextprotocol/tasks"
 
 _VERSION = "io.modelcontextprotocol/protocolVersion"
 _CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
+_ABOUT = "io.modelcontextprotocol/clientInfo"
 _REMEMBERED = 10_000
 
 # With no sessions, a token and a user agent are the nearest thing to one client.
@@ -28,6 +29,7 @@ class Client:
     revision: str
     elicitation: frozenset[str] = frozenset()  # the modes in which it can ask its user
     tasks: bool = False
+    name: str = ""  # what it calls itself
 
     @property
     def modern(self) -> bool:
@@ -72,7 +74,8 @@ class Clients:
         self._met.pop(key, None)
         if len(self._met) >= _REMEMBERED:
             del self._met[next(iter(self._met))]
-        client = self._met[key] = Client(revision, frozenset() if revision == OLDEST else modes)
+        name = _name_in(request.params.get("clientInfo"))
+        client = self._met[key] = Client(revision, frozenset() if revision == OLDEST else modes, name=name)
         return client
 
 
@@ -87,7 +90,13 @@ def _introduced(outlet: Outlet, request: Request, stated: str) -> Client:
     headers.check_routing(outlet, request)
     extensions = capabilities.get("extensions")
     modes = _elicitation_modes(capabilities.get("elicitation"))
-    return Client(MODERN, modes, isinstance(extensions, dict) and TASKS in extensions)
+    tasks = isinstance(extensions, dict) and TASKS in extensions
+    return Client(MODERN, modes, tasks, _name_in(request.meta.get(_ABOUT)))
+
+
+def _name_in(about: Json) -> str:
+    name = about.get("name") if isinstance(about, dict) else None
+    return name[:100] if isinstance(name, str) else ""
 
 
 def _elicitation_modes(declared: Json) -> frozenset[str]:

@@ -8,6 +8,7 @@ import trio
 
 from actors.writer import Committed
 from hub.mcp import jsonrpc, prompts, resources, tools
+from hub.mcp.definitions import Dialect
 from hub.mcp.exchange import Door, Exchange
 from hub.mcp.jsonrpc import RpcError
 from hub.mcp.pages import Entries
@@ -23,7 +24,7 @@ _TABLES = frozenset({*catalog.TABLES, *AUTHORITY_TABLES})
 _ANY_CHANGE = "catalog"
 _RECHECK_SECONDS = 60  # a token expires without a commit
 _LISTS: Mapping[str, Callable[[Reader, Caller], Entries]] = {
-    "tools": lambda db, caller: tools.listed(db, caller, True),
+    "tools": lambda db, caller: tools.listed(db, caller, Dialect(modern=True)),
     "prompts": prompts.listed,
     "resources": resources.declared,
 }

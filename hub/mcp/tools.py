@@ -4,6 +4,7 @@ from functools import partial
 
 from hub.mcp import elicitation, following, headers, pages, results
 from hub.mcp.control import CONTROLS, Control
+from hub.mcp.definitions import Dialect, dialect_of
 from hub.mcp.exchange import Exchange
 from hub.mcp.pages import Entries
 from hub.operations import control as control_calls
@@ -18,19 +19,19 @@ from store.providers.pinned import CALL_TOOL, Tool
 
 
 @cached(*catalog.TABLES, keep=256)
-def listed(db: Reader, caller: Caller, modern: bool) -> Entries:
+def listed(db: Reader, caller: Caller, dialect: Dialect) -> Entries:
     # A space sorts first, so the hub's own tools are on the first page.
     own = {
         f" {name}": jsontext.encode(each.definition)
         for name, each in CONTROLS.items()
         if each.is_open_to(caller)
     }
-    provided = {tool.name: _encoded(db, tool, modern) for tool in catalog.visible(db, caller, None)}
+    provided = {tool.name: _encoded(db, tool, dialect) for tool in catalog.visible(db, caller, None)}
     return Entries.of(own | provided)
 
 
 async def list_tools(exchange: Exchange) -> None:
-    entries = listed(exchange.context.db, exchange.context.caller, exchange.client.modern)
+    entries = listed(exchange.context.db, exchange.context.caller, dialect_of(exchange))
     await pages.reply(exchange, "tools", *entries.after(pages.cursor_of(exchange)))
 
 
@@ -88,9 +89,5 @@ async def _call_control(exchange: Exchange, control: Control, arguments: JsonObj
 
 
 @cached()
-def _encoded(db: Reader, tool: Tool, modern: bool) -> bytes:
-    definition = tool.definition | {"name": tool.name}
-    output = definition.get("outputSchema")
-    if not modern and isinstance(output, dict) and output.get("type") != "object":
-        del definition["outputSchema"]  # older revisions describe only objects
-    return jsontext.encode(definition)
+def _encoded(db: Reader, tool: Tool, dialect: Dialect) -> bytes:
+    return jsontext.encode(dialect.fit(tool.definition) | {"name": tool.name})

@@ -8,8 +8,9 @@ from attrs import frozen
 
 from tests.harnesses.network import Network
 from tests.hub.harness.folders import write
+from tests.hub.mcp.wire import ODD_TOOL
 from tests.hubs import PASSWORD
-from tests.upstreams import Upstream
+from tests.upstreams import TOOLS, Upstream
 
 HUB = [sys.executable, "-m", "hub"]
 URL = "http://127.0.0.1:8420"  # the network is the test's own, so the usual port is free
@@ -52,6 +53,7 @@ class Team:
 @contextmanager
 def open_team(network, root):
     upstream = Upstream(root / "upstream")
+    upstream.set_tools([*TOOLS, ODD_TOOL])  # which must not hide the others from any harness
     env = {"HUB_ADMIN_PASSWORD": PASSWORD, "HUB_CALL_WAIT_SECONDS": str(WAIT_SECONDS), "HOME": str(root)}
     with (
         network.serve(upstream.stdio("--http", "0")["command"], cwd=root, env={}) as upstream_process,

@@ -34,7 +34,8 @@ def import_folder(
         session.show(batch.plan() | {"productLine": line and line["manifest"]}, _show_plan)
         return
     if not (batch.items or line):
-        raise HubError(Code.INVALID_PAYLOAD, f"{folder} holds nothing that can be imported.")
+        message = " ".join([f"{folder} holds nothing that can be imported.", *batch.notices[:3]])
+        raise HubError(Code.INVALID_PAYLOAD, message)
     if batch.problems and not (skip_invalid or inputs.agrees("Go on without these?")):
         message = "Nothing was sent. Mend what is named above, or pass --skip-invalid to go on without it."
         raise HubError(Code.INVALID_PAYLOAD, message)

@@ -140,12 +140,23 @@ def test_every_harness_is_reached_by_two_identical_copies(tmp_path, revisions):
     )
 
 
-def test_a_rewritten_copy_stays_out_of_the_shared_folder_and_out_of_the_next_import(tmp_path, revisions):
+def test_a_rewritten_copy_stays_out_of_the_shared_folder(tmp_path, revisions):
     text = "\ufeff---\nname: a\ndescription: When: x\n---\n"
     install(tmp_path, revisions({ENTRY: text}), ADAPTERS)
     assert {path.split("/")[0] for path in contents(tmp_path)} == {".claude", ".codex", ".pi", ".gemini"}
-    batch = scan(tmp_path)
-    assert ([item.entry.data for item in batch.items], batch.problems) == ([text.encode()], ())
+
+
+@pytest.mark.parametrize("inside", ["", ".claude", ".claude/skills"])
+def test_an_import_takes_what_people_wrote_and_not_what_the_hub_installed(tmp_path, revisions, inside):
+    plugin = {"kit/.claude-plugin/plugin.json": "{}", "kit/commands/go.md": "Go"}
+    plugin |= {f"kit/skills/{name}/SKILL.md": skill(name) for name in ("kept", "edited", "grown")}
+    install(tmp_path, revisions(plugin), ADAPTERS)
+    own = {"edited/SKILL.md": skill("edited", body="New"), "grown/a.md": "", "mine/SKILL.md": skill("mine")}
+    write(tmp_path / ".claude/skills", own)
+    batch = scan(tmp_path / inside)
+    assert ([item.name for item in batch.items], batch.problems) == (["edited", "grown", "mine"], ())
+    assert "was skipped" in batch.notices[0]
+    assert [item.name for item in scan(tmp_path / ".claude/skills/kept").items] == ["kept"]
 
 
 def test_two_plugins_skills_of_one_name_are_both_installed(tmp_path, revisions):

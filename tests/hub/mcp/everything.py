@@ -9,6 +9,7 @@ PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQG
 IMAGE = {"type": "image", "data": PIXEL, "mimeType": "image/png"}
 AUDIO = {"type": "audio", "data": "UklGRiQAAABXQVZF", "mimeType": "audio/wav"}
 STRING = {"type": "string"}
+SLOW_SECONDS = 0.55  # in place of the few seconds that the suite asks for
 LOCK = threading.Lock()
 
 
@@ -67,7 +68,7 @@ def with_progress(params):
 
 def slow(params):
     wanted = params["arguments"].get("seconds", 1)
-    time.sleep(1.2 if 0 < wanted < 10 else wanted)  # just too slow for the hub to answer at once
+    time.sleep(SLOW_SECONDS if 0 < wanted < 10 else wanted)
     return {"content": [text("Computed.")]}
 
 

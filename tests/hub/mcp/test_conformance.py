@@ -15,7 +15,7 @@ from hypercorn.utils import wrap_app
 from hub import listening
 from hub.mcp.endpoint import Endpoint
 from hub.settings import Settings
-from tests.hub.mcp.everything import PROMPTS, TOOLS
+from tests.hub.mcp.everything import PROMPTS, SLOW_SECONDS, TOOLS
 from tests.hub.mcp.peers import EVERYTHING, PEERS, needs_peers, node
 from tests.hub.mcp.wire import HANDSHAKE, MODERN
 
@@ -72,7 +72,8 @@ def checks_in(folder):
 
 
 @needs_peers
-async def test_every_scenario_passes_but_those_that_the_manual_excuses(hub, tmp_path):
+async def test_every_scenario_passes_but_those_that_the_manual_excuses(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("hub.mcp.following._HANDLE_AFTER_MS", SLOW_SECONDS * 1000 - 150)
     await hub.provider("fixture", EVERYTHING)
     spare = await hub.provider("spare", {"command": [*EVERYTHING["command"], "tools", "prompts"]})
     switches = cycle(["disable", "activate"])

@@ -12,7 +12,8 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp_types import ElicitResult
 
 from tests.hub.mcp.peers import EVERYTHING, needs_peers, node
-from tests.hub.mcp.wire import HANDSHAKE, MODERN
+from tests.hub.mcp.wire import HANDSHAKE, MODERN, ODD_TOOL
+from tests.upstreams import Upstream
 
 
 async def python_tour(url, token, mode, folder):
@@ -62,8 +63,11 @@ async def typescript_tour(url, token, mode, folder):
 @pytest.mark.parametrize(("mode", "revision"), [("legacy", HANDSHAKE), ("auto", MODERN)])
 async def test_an_official_client_gets_all_of_the_hub(hub, agent, tmp_path, tour, mode, revision):
     await hub.provider("fixture", EVERYTHING)
-    seen = await tour(f"{hub.url}/mcp", agent.token, mode, tmp_path)
-    assert {"hub.submit", "up.echo"} < set(seen.pop("tools"))
+    with Upstream(tmp_path / "odd") as odd:
+        odd.set_tools([ODD_TOOL])
+        await hub.provider("odd", odd.stdio())
+        seen = await tour(f"{hub.url}/mcp", agent.token, mode, tmp_path)
+    assert {"hub.submit", "up.echo", "odd.shaped"} < set(seen.pop("tools"))
     assert "test://static-text" in seen.pop("resources")
     assert json.loads(seen.pop("evidence"))["content"] == [{"type": "text", "text": "Done."}]
     assert seen == {

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from hub.mcp import jsonrpc, pages, subscriptions
 from hub.mcp.headers import own_origins
-from tests.hub.mcp.wire import HANDSHAKE, MODERN, OLDEST, TASKS, RpcError, Wire, both_eras, text_of
+from tests.hub.mcp.wire import HANDSHAKE, MODERN, ODD_TOOL, OLDEST, TASKS, RpcError, Wire, both_eras, text_of
 from tests.upstreams import tool
 
 VERSION = "io.modelcontextprotocol/protocolVersion"
@@ -217,3 +217,17 @@ async def test_one_persons_listeners_are_bounded_and_a_closed_one_frees_its_plac
             while "error" in await nursery.start(listen):
                 await trio.lowlevel.checkpoint()
             nursery.cancel_scope.cancel()
+
+
+@both_eras
+async def test_an_odd_tool_is_listed_as_received_but_to_clients_that_would_drop_it(hub, upstream, revision):
+    upstream.set_tools([ODD_TOOL])
+    await hub.provider("up", upstream.http())
+    wire = Wire(await hub.admin.agent(), revision)
+
+    async def listed(agent):
+        return (await wire.post(wire.request("tools/list"), user_agent=agent)).json()["result"]["tools"][-1]
+
+    assert await listed("curl/8") == ODD_TOOL | {"name": "up.shaped"}
+    schema = {"type": "object", "properties": {"any": {}, "never": {"not": {}}}}
+    assert await listed("opencode/1.19.5") == {"name": "up.shaped", "inputSchema": schema}

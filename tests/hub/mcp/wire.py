@@ -12,6 +12,8 @@ from store import jsontext
 MODERN, HANDSHAKE, OLDEST = "2026-07-28", "2025-11-25", "2025-03-26"
 TASKS = {"extensions": {"io.modelcontextprotocol/tasks": {}}}
 ASKS = {"elicitation": {}}
+# Off the specification's types in three ways that real servers are.
+ODD_TOOL = {"name": "shaped", "title": None, "inputSchema": {"properties": {"any": True, "never": False}}}
 
 both_eras = pytest.mark.parametrize("revision", [HANDSHAKE, MODERN])
 
