@@ -109,8 +109,12 @@ class Credentials:
     def _stored(self, need: Need) -> Stored:
         stored = slots.read(self._db, self._vault, need.slot)
         if stored is None or stored.lapsed:
-            raise keeping.missing(need.name, need.rule)
+            raise self._missing(need)
         return stored
+
+    def _missing(self, need: Need) -> HubError:
+        link = f"{self._issuer}/console/connect/{scopes.get(self._db, need.scope_id).name}/{need.name}"
+        return keeping.missing(need.name, need.rule, link)
 
     def _cached(self, slot: Slot, source: Hashable) -> Token | None:
         made_from, token = self._tokens.get(slot, (None, None))
@@ -159,7 +163,7 @@ class Credentials:
             )
         elif not fresh:
             await self._writer.submit(slots.lapse, need.slot, stored)
-            raise keeping.missing(need.name, need.rule)
+            raise self._missing(need)
         return token.value
 
     async def _refresh(self, need: Need, stored: Stored, refresh_token: str) -> Token:

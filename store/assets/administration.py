@@ -47,7 +47,8 @@ def known_people(db: Reader, caller: Caller, scope_name: str | None) -> list[Jso
     for person in people.of_tenant(db, caller.tenant_id):
         roles = {shared[held]: role for held, role in people.roles(db, person.id).items() if held in shared}
         if roles or everyone:
-            found.append({"username": person.name, "status": person.status, "roles": roles})
+            identity = {"subject": person.subject} if person.subject else {}
+            found.append({"username": person.name, "status": person.status, "roles": roles} | identity)
     return found
 
 

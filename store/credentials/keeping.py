@@ -84,10 +84,15 @@ def view(db: Reader, caller: Caller, provider: Provider) -> JsonObject:
     }
 
 
-def missing(name: str, rule: CredentialRule) -> HubError:
-    command = f"`hub credential {'login' if rule.mode is Mode.OAUTH_LOGIN else 'set'} {name}`"
+def missing(name: str, rule: CredentialRule, link: str) -> HubError:
+    """`link` is the console's page for signing in to the provider."""
+    login = rule.mode is Mode.OAUTH_LOGIN
+    step = (
+        f"open {link} or run `hub credential login {name}`" if login else f"run `hub credential set {name}`"
+    )
     if rule.personal:
-        message = f"{name} needs your own credential, and you have no valid one. Run {command} in a terminal."
+        message = f"{name} needs your own credential, and you have no valid one. To give it, {step}."
     else:
-        message = f"{name} has no valid credential. Ask an administrator to run {command}."
-    return HubError(Code.SOURCE_LOGIN_EXPIRED, message, provider=name, mode=rule.mode, personal=rule.personal)
+        message = f"{name} has no valid credential. Ask an administrator to {step}."
+    details = {"provider": name, "mode": rule.mode, "personal": rule.personal}
+    return HubError(Code.SOURCE_LOGIN_EXPIRED, message, **details | ({"link": link} if login else {}))

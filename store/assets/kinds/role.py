@@ -7,7 +7,7 @@ from store.assets.kinds import Kind
 from store.assets.records import Asset, Revision
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
-from store.identity import invitations, people, scopes, tokens
+from store.identity import groups, invitations, people, scopes, tokens
 from store.identity.people import Person
 from store.identity.roles import Role
 from store.identity.scopes import Scope
@@ -37,10 +37,15 @@ def _check(tx: Transaction, asset: Asset, revision: Revision) -> None:
         return
     roles = people.roles(tx, person.id)
     # Whoever holds a new invitation gets all the person's roles, so it may replace only the one that it names.
-    if change.invitation_id and (person.has_password or person.kind != "person" or roles.keys() - {scope.id}):
+    if change.invitation_id and (person.joined or person.kind != "person" or roles.keys() - {scope.id}):
         raise HubError(Code.STATE_CONFLICT, f"The name {person.name} is taken. Grant them a role instead.")
     if not change.invitation_id and roles.get(scope.id) == change.role:
         raise HubError(Code.STATE_CONFLICT, f"{person.name} already has {change.role or 'no role'} there.")
+    if change.role is None and groups.gave_role(tx, person.id, scope.id):
+        message = (
+            f"{person.name} has that role through a group. Change the policy's groupRoles, or suspend them."
+        )
+        raise HubError(Code.STATE_CONFLICT, message)
     demoted = roles.get(scope.id) is Role.ADMINISTRATOR and change.role is not Role.ADMINISTRATOR
     if scope.root and demoted and not set(people.present_administrators(tx, scope.id)) - {person.id}:
         raise HubError(Code.STATE_CONFLICT, f"{person.name} is the last root administrator, who stays.")
