@@ -4,14 +4,15 @@ Its own trio driver waits for ever on a client that never reads, ends the whole 
 and spends a task and two packets on each reply.
 """
 
+import heapq
 import math
 import socket
 import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any, TypeAlias
 
+import h11
 import structlog
 import trio
 from hypercorn.config import Config
@@ -23,12 +24,15 @@ from hypercorn.trio.worker_context import WorkerContext
 from hypercorn.typing import ConnectionState
 from hypercorn.utils import wrap_app
 
+from hub.capacity import Capacity
 from hub.settings import Settings
 from hub.web import Receive, Scope, Send
 
 App: TypeAlias = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 _PIECE_BYTES = 256 * 1024
+_REFUSALS_A_SECOND = 500
+_ACCEPT_RETRY_SECONDS = 0.1
 _BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 log = structlog.get_logger()
@@ -43,24 +47,23 @@ class _Config(Config):
 
 
 class Connections:
-    def __init__(self, app: App, settings: Settings, tls: ssl.SSLContext | None) -> None:
+    def __init__(self, app: App, settings: Settings, capacity: Capacity, tls: ssl.SSLContext | None) -> None:
         self.config = _Config()
         self.app = wrap_app(app, self.config.wsgi_max_body_size, "asgi")
         self.context = WorkerContext(max_requests=None)
         self.patience = settings.connection_idle_seconds
+        self.capacity = capacity
         self._tls = tls
+        self._last_turn = -math.inf
         self._open: set[_Connection] = set()
 
     async def serve(
         self, listener: socket.socket, stopping: trio.Event, task_status: trio.TaskStatus[Any]
     ) -> None:
         """Returns once `stopping` is set and the last request has ended."""
-        listeners = [trio.SocketListener(trio.socket.from_stdlib_socket(listener))]
         async with trio.open_nursery() as handlers:
             async with trio.open_nursery() as accepting:
-                await accepting.start(
-                    partial(trio.serve_listeners, self._handle, listeners, handler_nursery=handlers)
-                )
+                accepting.start_soon(self._accept, listener, handlers)
                 task_status.started()
                 await stopping.wait()
                 accepting.cancel_scope.cancel()
@@ -68,7 +71,33 @@ class Connections:
             for connection in self._open:
                 connection.end_if_idle()
 
-    async def _handle(self, plain: trio.SocketStream) -> None:
+    def next_turn(self) -> float:
+        """When a refused client is heard again. Or those that ignore Retry-After would leave no time for work."""
+        self._last_turn = max(self._last_turn, trio.current_time()) + 1 / _REFUSALS_A_SECOND
+        return self._last_turn
+
+    async def _accept(self, listener: socket.socket, handlers: trio.Nursery) -> None:
+        """Many at a time: with one for each turn of a busy loop, newcomers would wait for seconds."""
+        listener.setblocking(False)
+        with listener:
+            while True:
+                await trio.lowlevel.wait_readable(listener)
+                try:
+                    for _ in range(max(1, self.capacity.connections // 32)):
+                        handlers.start_soon(
+                            self._handle, trio.socket.from_stdlib_socket(listener.accept()[0])
+                        )
+                except (BlockingIOError, ConnectionAbortedError):
+                    continue
+                except OSError as error:  # such as no descriptor left
+                    log.error("cannot accept a connection", cause=error.strerror)
+                    await trio.sleep(_ACCEPT_RETRY_SECONDS)
+
+    async def _handle(self, accepted: trio.socket.SocketType) -> None:
+        with accepted:
+            await self._converse(trio.SocketStream(accepted))
+
+    async def _converse(self, plain: trio.SocketStream) -> None:
         try:
             client, server = plain.socket.getpeername()[:2], plain.socket.getsockname()[:2]
         except OSError:
@@ -76,6 +105,8 @@ class Connections:
         stream = (
             trio.SSLStream(plain, self._tls, server_side=True, https_compatible=True) if self._tls else plain
         )
+        if len(self._open) >= self.capacity.connections:
+            self._make_room()
         connection = _Connection(self, stream, client, server)
         self._open.add(connection)
         try:
@@ -83,7 +114,14 @@ class Connections:
         except Exception:
             log.exception("connection failed")
         finally:
+            self._open.discard(connection)
+
+    def _make_room(self) -> None:
+        """Close those that have been silent longest, of the ones that the hub owes nothing."""
+        dispensable = (connection for connection in self._open if connection.awaits_client)
+        for connection in heapq.nsmallest(len(self._open) // 16, dispensable, lambda one: one.heard_at):
             self._open.remove(connection)
+            connection.end()
 
 
 class _Connection(H11Protocol):
@@ -103,7 +141,10 @@ class _Connection(H11Protocol):
         )
         self._wire = wire
         self._patience = owner.patience
-        self._reading = trio.CancelScope(deadline=trio.current_time() + self._patience)
+        self._owner = owner
+        self.heard_at = trio.current_time()
+        self._reading = trio.CancelScope(deadline=self.heard_at + self._patience)
+        self._resting_until = -math.inf
         self._writing = trio.Lock()
         self._body_follows = False
         self._head = b""
@@ -112,16 +153,28 @@ class _Connection(H11Protocol):
         async with self._tasks:
             with self._reading, suppress(*_BROKEN):
                 while data := await self._wire.receive_some(64 * 1024):
+                    self.heard_at = trio.current_time()
+                    if self.heard_at < self._resting_until:
+                        await trio.sleep_until(self._resting_until)
                     await self.handle(RawData(bytes(data)))
             await self.handle(Closed())
 
+    @property
+    def awaits_client(self) -> bool:
+        return self.stream is None or self.connection.their_state is h11.SEND_BODY
+
+    def end(self) -> None:
+        self._reading.cancel()
+
     def end_if_idle(self) -> None:
         if self.stream is None:
-            self._reading.cancel()
+            self.end()
 
     async def stream_send(self, event: http.Event) -> None:
         # A stream's head must go out by itself; any other waits for its body, to share a packet with it.
         self._body_follows = isinstance(event, http.Response) and b"content-length" in dict(event.headers)
+        if isinstance(event, http.Response) and event.status_code == 429 and self._owner.capacity.crowded:
+            self._resting_until = self._owner.next_turn()
         await super().stream_send(event)
 
     async def _check_protocol(self, event: Any) -> None:

@@ -1,6 +1,7 @@
 """Where the hub listens, and the rule that tokens never cross a network in the clear."""
 
 import ipaddress
+import resource
 import socket
 import ssl
 from urllib.parse import urlsplit
@@ -27,6 +28,16 @@ def bind(settings: Settings) -> socket.socket:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise HubError(Code.INVALID_PAYLOAD, f"Cannot listen on {settings.bind}: {cause}.") from None
+
+
+def room_for_connections(settings: Settings) -> int:
+    """As many as are wanted, but at most half of the descriptors: the rest are for upstreams and files."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * settings.max_connections
+    possible = wanted if most == resource.RLIM_INFINITY else min(wanted, most)
+    if allowed != resource.RLIM_INFINITY and allowed < possible:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (possible, most))
+    return possible // 2
 
 
 def tls_context(settings: Settings) -> ssl.SSLContext | None:

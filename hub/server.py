@@ -6,23 +6,28 @@ import signal
 import socket
 import ssl
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import structlog
 import trio
 
 from hub import host_door, listening
+from hub.capacity import Capacity
 from hub.connections import Connections
 from hub.front import Front
 from hub.operations.host import Host
 from hub.services import Hub
 from hub.settings import Settings
 from hub.wiring import open_hub
+from store.database import Aborted
 from store.errors import Code, HubError
 from store.folder import DataFolder
 from store.identity import people
+from store.tasks import draining
 
 _LAST_REPLIES_SECONDS = 1
+_QUESTIONS_SECONDS = 0.25
 
 log = structlog.get_logger()
 
@@ -51,7 +56,7 @@ async def run(
                 log.info("draining", seconds=settings.drain_seconds)
                 hub.stopping.set()
                 with trio.move_on_after(settings.drain_seconds):
-                    await hub.queues.drain()
+                    await _drain(hub)
                 nursery.cancel_scope.relative_deadline = _LAST_REPLIES_SECONDS
 
 
@@ -62,7 +67,25 @@ async def serve(
     task_status: trio.TaskStatus[Any] = trio.TASK_STATUS_IGNORED,
 ) -> None:
     """Answer requests until `hub.stopping` is set and the last of them has ended."""
-    await Connections(Front(hub), hub.settings, tls).serve(listener, hub.stopping, task_status)
+    capacity = Capacity(hub.settings, listening.room_for_connections(hub.settings))
+    await Connections(Front(hub, capacity), hub.settings, capacity, tls).serve(
+        listener, hub.stopping, task_status
+    )
+
+
+async def _drain(hub: Hub) -> None:
+    """Let the running tasks end. Those that ask a question, now or meanwhile, hear that nobody answered."""
+
+    async def expire_questions() -> None:
+        while True:
+            with suppress(Aborted):
+                await hub.writer.submit(draining.expire_questions)
+            await trio.sleep(_QUESTIONS_SECONDS)
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(expire_questions)
+        await hub.queues.drain()
+        nursery.cancel_scope.cancel()
 
 
 async def _found_if_new(hub: Hub, chosen: str | None) -> str | None:

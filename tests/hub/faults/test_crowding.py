@@ -1,0 +1,145 @@
+from contextlib import AsyncExitStack, suppress
+
+import pytest
+import trio
+
+from hub import capacity
+from hub.settings import MIB
+from tests.hub.faults.wires import connect, head, rest_of
+from tests.hubs import new_key, refused, text_of
+from tests.upstreams import until
+
+
+@pytest.fixture
+async def held():
+    async with AsyncExitStack() as stack:
+        yield stack
+
+
+async def first_refusal(api, path="/v1/whoami", **request):
+    """Requests on other connections take a moment to reach the hub."""
+    with trio.fail_after(30):
+        while (reply := await api.request("POST" if request else "GET", path, **request)).status_code != 429:  # noqa: ASYNC110
+            await trio.sleep(0.01)
+    assert (reply.json()["error"]["code"], reply.headers["retry-after"]) == ("RATE_LIMITED", "1")
+    return reply.json()["error"]["message"]
+
+
+async def trickle_until_cut_off(wire, byte):
+    async with wire:
+        with suppress(trio.BrokenResourceError), trio.fail_after(30):
+            while True:
+                await wire.send_all(byte)
+                await trio.sleep(0.02)
+
+
+async def served_again(api):
+    with trio.fail_after(30):
+        while (await api.request("GET", "/v1/whoami")).status_code != 200:  # noqa: ASYNC110
+            await trio.sleep(0.01)
+
+
+@pytest.mark.parametrize("settings", [{"max_active_requests": 8}])
+async def test_a_flood_is_refused_unsent_and_leaves_room_for_others(hub, upstream, nursery, monkeypatch):
+    monkeypatch.setattr(capacity, "_ACTIVE_SECONDS", 60)
+    await hub.provider("up", upstream.http())
+    flooder = await hub.admin.agent()
+    for _ in range(4):
+        nursery.start_soon(flooder.call, "up.slow_write")
+    await until(lambda: len(upstream.effects) == 4)
+
+    call = {"arguments": {"value": "refused"}, "idempotencyKey": new_key()}
+    assert "at once" in await first_refusal(flooder, "/v1/tools/up.write/call", json=call)
+    assert "at once" in await first_refusal(flooder, "/mcp", json={})
+    await hub.admin.call("up.write", {"value": "other"})
+    assert upstream.effects[4:] == ["other"]
+    nursery.cancel_scope.cancel()
+
+
+@pytest.mark.parametrize("settings", [{"max_active_requests": 4, "max_connections": 16}])
+async def test_streams_and_long_polls_leave_the_room_for_calls(hub, upstream, held, monkeypatch):
+    await hub.provider("up", upstream.http())
+    task_id, poller = await hub.admin.submit("up.slow_read"), await hub.admin.agent()
+    for _ in range(4):
+        stream = await connect(hub, head(poller, "GET /v1/notifications/stream"))
+        assert b" 200 " in await (await held.enter_async_context(stream)).receive_some()
+    await poller.call("up.echo", {"text": "beside streams"})
+
+    monkeypatch.setattr(capacity, "_ACTIVE_SECONDS", 0)
+    for _ in range(6):
+        poll = head(poller, f"GET /v1/tasks/{task_id}/result?waitMs=60000")
+        await held.enter_async_context(await connect(hub, poll))
+    assert "that wait" in await first_refusal(poller)
+    await hub.admin.call("up.echo", {"text": "beside polls"})
+    await held.aclose()
+    await served_again(poller)
+
+
+@pytest.mark.parametrize("settings", [{"max_bytes_in_flight": 2 * MIB}])
+async def test_large_bodies_share_a_budget_that_a_disconnect_gives_back(hub):
+    hog = await hub.admin.agent()
+    async with await connect(hub, head(hog, "POST /mcp", f"Content-Length: {3 * MIB // 2}") + b"{"):
+        assert "large" in await first_refusal(hog)
+        assert "large" in await first_refusal(hub.admin, "/v1/originals?name=a", content=b"x" * MIB)
+        assert (await hub.admin.request("POST", "/v1/originals?name=b", b"x" * (MIB // 4))).is_success
+    await served_again(hog)
+    assert (await hog.request("POST", "/v1/originals?name=c", b"x" * 2 * MIB)).is_success
+
+
+@pytest.mark.parametrize("settings", [{"max_bytes_in_flight": MIB}])
+async def test_an_endless_body_sent_to_a_long_poll_is_not_kept(hub, upstream):
+    await hub.provider("up", upstream.http())
+    poll = f"GET /v1/tasks/{await hub.admin.submit('up.slow_read')}/result?waitMs=60000"
+    chunks = b"10000\r\n%b\r\n" % (b"x" * 0x10000) * 20
+    for framing, body in [("Transfer-Encoding: chunked", chunks), (f"Content-Length: {2**40}", b"x")]:
+        wire = await connect(hub, head(hub.admin, poll, framing) + body)
+        assert b"BODY_TOO_LARGE" in await rest_of(wire)
+
+
+@pytest.mark.parametrize("settings", [{"max_bytes_in_flight": 16 * MIB}])
+async def test_replies_that_nobody_reads_count_against_their_client(hub, upstream):
+    await hub.provider("up", upstream.http())
+    task_id, deaf = (await hub.admin.call("up.big", {"size": 10 * MIB}))["taskId"], await hub.admin.agent()
+    async with await connect(hub, head(deaf, f"GET /v1/tasks/{task_id}/result")):
+        assert "large" in await first_refusal(deaf)
+        with refused("RATE_LIMITED"):
+            await hub.admin.ended(task_id)
+        assert text_of((await hub.admin.call("up.echo", {"text": "small"}))["result"]) == "small"
+    await served_again(deaf)
+    assert len(text_of((await deaf.ended(task_id))["result"])) == 10 * MIB
+
+
+@pytest.mark.parametrize("settings", [{"max_connections": 16}])
+@pytest.mark.parametrize(
+    "sent",
+    [
+        b"",
+        b"POST /mcp HT",
+        b"POST /v1/login HTTP/1.1\r\nHost: a\r\nCookie: <n>\r\nContent-Length: 9\r\n\r\n{",
+    ],
+)
+async def test_stalled_clients_make_way_for_one_that_speaks_but_a_stream_stays(hub, held, sent):
+    stream = await held.enter_async_context(
+        await connect(hub, head(hub.admin, "GET /v1/notifications/stream"))
+    )
+    await stream.receive_some()
+    stalled = [
+        await held.enter_async_context(await connect(hub, sent.replace(b"<n>", b"%d" % number)))
+        for number in range(48)
+    ]
+    await served_again(hub.admin)
+    await rest_of(stalled[0])
+    hub.services.stopping.set()
+    assert (await rest_of(stream)).endswith(b"0\r\n\r\n")
+
+
+@pytest.mark.parametrize("settings", [{"connection_idle_seconds": 0.2, "body_seconds": 0.2}])
+async def test_a_client_that_trickles_stalls_or_never_reads_is_let_go(hub):
+    await trickle_until_cut_off(await connect(hub, b"GET /healthz HTTP/1.1\r\nX: "), b"x")
+
+    stalled = await connect(hub, head(hub.admin, "POST /v1/tasks", "Content-Length: 9") + b"{")
+    assert b"stopped arriving" in await rest_of(stalled)
+
+    material = (await hub.admin.request("POST", "/v1/originals?name=a.bin", b"\0" * 12 * MIB)).json()["data"]
+    deaf = await connect(hub, head(hub.admin, f"GET /v1/materials/{material['id']}/content"))
+    await trickle_until_cut_off(deaf, b"\n")
