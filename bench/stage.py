@@ -42,6 +42,15 @@ class Server:
         """Of the main process alone: adding forked helpers would count the pages that they share again."""
         return int(output_of(["ps", "-o", "rss=", "-p", str(self.process.pid)])) * 1024 / 1e6
 
+    def peak_megabytes(self) -> float:
+        """The kernel's own high-water mark since this was last asked, which no sampling can miss."""
+        process = Path(f"/proc/{self.process.pid}")
+        if not process.exists():
+            raise BenchError("This scenario reads the peak of memory from /proc, so it needs Linux.")
+        peak = int((process / "status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+        (process / "clear_refs").write_text("5")
+        return peak
+
     def kill(self) -> None:
         if self.process.returncode is None:
             with suppress(ProcessLookupError):

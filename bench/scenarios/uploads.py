@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from bench.servers.hub import Hub, start_hub
 from bench.stage import BenchError, Stage
@@ -52,16 +51,11 @@ def run(stage: Stage) -> Table:
 
 
 def _peak_during(hub: Hub, step: Callable[[Materials, int], None]) -> float:
-    """The kernel's own high-water mark, which no sampling can miss. It is reset first: a login hashes in 64 MiB."""
-
     def as_client(number: int) -> None:
         with Client(hub.server.url, hub.admin_token) as client:
             step(Materials(client), number)
 
-    process = Path(f"/proc/{hub.server.process.pid}")
-    if not process.exists():
-        raise BenchError("This scenario reads the peak of memory from /proc, so it needs Linux.")
-    (process / "clear_refs").write_text("5")
+    hub.server.peak_megabytes()  # forget the login, which hashes in 64 MiB
     with ThreadPoolExecutor(PARALLEL) as pool:
         list(pool.map(as_client, range(PARALLEL)))
-    return int((process / "status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    return hub.server.peak_megabytes()
