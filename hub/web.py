@@ -19,6 +19,8 @@ Scope: TypeAlias = Any
 Receive: TypeAlias = Callable[[], Awaitable[Any]]
 Send: TypeAlias = Callable[[Any], Awaitable[None]]
 
+PLAIN_CHALLENGE = 'Bearer realm="hub"'
+
 _DISCARD_SECONDS = 3
 _DISCARD_PAUSE_SECONDS = 0.2
 
@@ -69,9 +71,9 @@ def as_refusal(error: Exception) -> HubError:
     return HubError(Code.INTERNAL_ERROR, "The hub failed. Its log has the cause; tell its operator.")
 
 
-def refusal_headers(error: HubError) -> dict[str, str]:
+def refusal_headers(error: HubError, challenge: str = PLAIN_CHALLENGE) -> dict[str, str]:
     if error.code is Code.UNAUTHENTICATED:
-        return {"www-authenticate": 'Bearer realm="hub"'}
+        return {"www-authenticate": challenge}
     if error.code.status == 429:
         return {"retry-after": str(math.ceil(error.details.get("retryAfterMs", 1000) / 1000))}
     return {}

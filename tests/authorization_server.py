@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import flask
 from authlib.integrations.flask_oauth2 import AuthorizationServer
-from authlib.oauth2 import rfc6749, rfc8628
+from authlib.oauth2 import rfc6749, rfc7636, rfc8628
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 CLIENT_SECRET = "client secret:with+odd/characters"
@@ -28,6 +28,12 @@ class Client(rfc6749.ClientMixin):
     def check_endpoint_auth_method(self, method, endpoint):
         return method == ("client_secret_basic" if self.secret else "none")
 
+    def check_response_type(self, response_type):
+        return response_type == "code"
+
+    def check_redirect_uri(self, redirect_uri):
+        return redirect_uri.endswith("/console/connect/callback")
+
     def check_grant_type(self, grant_type):
         return (grant_type == "client_credentials") == bool(self.secret)
 
@@ -39,7 +45,7 @@ class Authority:
         self.clients = {"service": Client("service", CLIENT_SECRET), "public": Client("public")}
         self.issued, self.forms = [], []
         self.refreshable, self.devices, self.decisions = {}, {}, {}
-        self.metadata = {}
+        self.metadata, self.codes = {}, {}
         self.redirect = self.slow_down = False
         self.hold = lambda: None
         self.url = None
@@ -88,6 +94,28 @@ def _grants(authority):
     return rfc6749.ClientCredentialsGrant, Refresh, Device
 
 
+def _code_grant(authority):
+    class Code(rfc6749.AuthorizationCodeGrant):
+        TOKEN_ENDPOINT_AUTH_METHODS = ("none",)
+
+        def save_authorization_code(self, code, request):
+            asked = dict(request.payload.data)
+            authority.codes[code] = SimpleNamespace(
+                **asked, get_redirect_uri=lambda: asked["redirect_uri"], get_scope=lambda: "tools"
+            )
+
+        def query_authorization_code(self, code, client):
+            return authority.codes.get(code)
+
+        def authenticate_user(self, authorization_code):
+            return authorization_code.user
+
+        def delete_authorization_code(self, authorization_code):
+            del authority.codes[self.request.form["code"]]
+
+    return Code
+
+
 def _app(authority):
     class DeviceEndpoint(rfc8628.DeviceAuthorizationEndpoint):
         INTERVAL = 0
@@ -105,12 +133,21 @@ def _app(authority):
     server = AuthorizationServer(app, authority.clients.get, authority.save)
     for grant in _grants(authority):
         server.register_grant(grant)
+    server.register_grant(_code_grant(authority), [rfc7636.CodeChallenge()])
     server.register_endpoint(DeviceEndpoint)
+
+    @app.post("/authorize")
+    def authorize():
+        user = flask.request.form["user"]
+        return server.create_authorization_response(
+            grant_user=user, grant=server.get_consent_grant(end_user=user)
+        )
 
     @app.get("/.well-known/oauth-authorization-server")
     def metadata():
         return {
             "issuer": authority.url,
+            "authorization_endpoint": f"{authority.url}/authorize",
             "token_endpoint": f"{authority.url}/token",
             "device_authorization_endpoint": f"{authority.url}/device",
         } | authority.metadata

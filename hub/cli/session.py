@@ -10,7 +10,7 @@ from typing import Any
 import click
 from attrs import evolve
 
-from hub.cli import inputs, output, stored_login
+from hub.cli import browser_login, inputs, output, stored_login
 from hub.cli.output import Columns
 from hub.cli.stored_login import Login
 from hub.client import Client, address
@@ -83,7 +83,7 @@ class Session:
     def consent(self, question: str, *, yes: bool) -> Iterator[Client]:
         """The client for something that only a person may do, once they have agreed.
 
-        An agent on this machine can run commands with the stored login, so that takes the password again.
+        An agent on this machine can run commands with the stored login, so that takes a fresh sign-in.
         """
         self.require_consent_possible(yes=yes)
         if not yes:
@@ -92,10 +92,17 @@ class Session:
             yield self.client
             return
         fresh = Sessions(self.connect(self.url))
-        fresh.login(
-            self.login.username, inputs.secret(f"Password of {self.login.username}"), self.login.tenant
-        )
+        name = self.login.username
+        if self.login.by_browser:
+            signed_in = browser_login.sign_in(fresh, fresh=True)
+        else:
+            signed_in = fresh.login(name, inputs.secret(f"Password of {name}"), self.login.tenant)
         try:
+            if (signed_in["username"], signed_in.get("tenant", self.login.tenant)) != (
+                name,
+                self.login.tenant,
+            ):
+                raise HubError(Code.FORBIDDEN_ACTION, f"The browser signed in someone other than {name}.")
             yield fresh.client
         finally:
             with suppress(HubError):  # the token was never written down, so it is gone either way

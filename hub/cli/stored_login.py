@@ -17,6 +17,7 @@ class Login:
     token: str = field(repr=False)
     tenant: str | None = None
     expires_at: str | None = None  # None: it cannot be renewed any further
+    by_browser: bool = False
 
 
 def path() -> Path:

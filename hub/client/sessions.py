@@ -9,6 +9,17 @@ class Sessions(Subject):
         """Sign in. From here on the client uses the new session's token."""
         return self._enter("/v1/login", username=username, password=password, tenant=tenant)
 
+    def ways_in(self) -> Json:
+        return self.client.get("/v1/login", scope=None)
+
+    def start_in_browser(self, *, fresh: bool = False) -> Json:
+        """A code and a link with which a person signs this client in."""
+        return self.client.post("/v1/login/device", scope=None, fresh=fresh)
+
+    def finish_in_browser(self, device_code: str, wait_ms: int) -> Json:
+        """Once the `status` is no longer `pending`, the client uses the new session's token."""
+        return self._enter("/v1/login/device/token", deviceCode=device_code, waitMs=wait_ms)
+
     def accept(self, invitation: str, password: str) -> Json:
         """Set a new person's password, and sign in as them."""
         return self._enter("/v1/invitations/accept", invitation=invitation, password=password)
@@ -28,7 +39,7 @@ class Sessions(Subject):
 
     def _enter(self, path: str, **body: Json) -> Json:
         reply = self.client.post(path, scope=None, **body)
-        self.client.token = reply["token"]
+        self.client.token = reply.get("token", self.client.token)
         return reply
 
 

@@ -9,6 +9,7 @@ from hub.mcp.channel import CallerLeft, Channel, Outlet
 from hub.mcp.clients import ClientKey
 from hub.mcp.exchange import Door, Exchange
 from hub.mcp.jsonrpc import RequestId, Response, RpcError
+from hub.oauth import addresses
 from hub.operations.context import Context
 from hub.services import Hub
 from hub.web import Receive, Scope, Send
@@ -34,7 +35,7 @@ class Endpoint:
         try:
             context, body = await self._accept(channel)
         except Exception as failure:
-            await refuse(channel, web.as_refusal(failure))
+            await refuse(channel, web.as_refusal(failure), addresses.challenge(self._hub.url))
             return
         try:
             message = await self._decode(channel, body)
@@ -95,8 +96,8 @@ class Endpoint:
         await methods.abandon(exchange)
 
 
-async def refuse(channel: Channel, error: HubError) -> None:
+async def refuse(channel: Channel, error: HubError, challenge: str = web.PLAIN_CHALLENGE) -> None:
     await web.discard(channel)
     allowed = {"allow": "POST"} if error.code is Code.METHOD_NOT_ALLOWED else {}
     envelope = jsontext.encode({"error": error.to_json()})
-    await channel.reply(error.code.status, envelope, web.refusal_headers(error) | allowed)
+    await channel.reply(error.code.status, envelope, web.refusal_headers(error, challenge) | allowed)

@@ -12,9 +12,16 @@ from store.identity import accounts, callers, invitations, people, scopes, token
 from store.identity.callers import Caller
 from store.identity.people import Password
 from store.identity.roles import Action, TokenKind
-from store.ids import rfc3339
+from store.ids import HOUR, rfc3339
 from store.jsontext import JsonObject
 from store.shapes import Key, Line, Name
+
+RESCUE_LIFE = HOUR  # with password login off, how long a password works that the host's operator has set
+
+
+@frozen
+class NoFields:
+    pass
 
 
 @frozen
@@ -50,31 +57,40 @@ class PasswordChange:
     scope: Name | None = None
 
 
+async def ways_in(visitor: Visitor, _: NoFields) -> JsonObject:
+    settings = visitor.hub.settings
+    return {"password": settings.password_login, "singleSignOn": settings.oidc_issuer is not None}
+
+
 async def login(visitor: Visitor, request: Login) -> JsonObject:
     hub, address = visitor.hub, visitor.address
     account = people.account(hub.db, request.tenant, request.username)
+    if account and not hub.settings.password_login and hub.clock() > (account.reset_at or 0) + RESCUE_LIFE:
+        account = None
     name = f"{request.tenant}/{request.username}"
     if not await hub.passwords.matches(name, account, request.password, address) or account is None:
         await hub.writer.submit(accounts.note_failure, request.tenant, request.username, address)
-        raise accounts.wrong_password()
+        raise accounts.wrong_password() if hub.settings.password_login else _passwords_are_off()
     token = tokens.mint(TokenKind.SESSION)
     await hub.writer.submit(accounts.sign_in, account, token, address)
-    return _session(hub, token)
+    return opened(hub, token)
 
 
 async def accept_invitation(visitor: Visitor, request: Acceptance) -> JsonObject:
     """Set the new person's password, and sign them in."""
     hub, token = visitor.hub, tokens.mint(TokenKind.SESSION)
+    if not hub.settings.password_login:
+        raise _passwords_are_off()
     invitations.invited(hub.db, request.invitation, hub.clock())  # so that a stranger costs no hash
     password_hash = await hub.passwords.hash(request.password)
     joined = await hub.writer.submit(invitations.accept, request.invitation, password_hash, token)
-    return _session(hub, token) | joined
+    return opened(hub, token) | joined
 
 
 async def renew(context: Context, _: Renewal) -> JsonObject:
     token = tokens.mint(TokenKind.SESSION)
     await context.write(tokens.renew, token)
-    return _session(context.hub, token)
+    return opened(context.hub, token)
 
 
 async def change_password(context: Context, request: PasswordChange) -> JsonObject:
@@ -112,8 +128,13 @@ async def revoke_token(context: Context, request: ById) -> JsonObject:
     return await context.write(tokens.revoke, request.id)
 
 
-def _session(hub: Hub, token: str) -> JsonObject:
+def opened(hub: Hub, token: str) -> JsonObject:
     return {"token": token} | _identity(callers.authenticate(hub.db, token, hub.clock()))
+
+
+def _passwords_are_off() -> HubError:
+    message = "This hub takes single sign-on, and only such passwords as its operator has just reset."
+    return HubError(Code.UNAUTHENTICATED, message)
 
 
 def _identity(caller: Caller) -> JsonObject:

@@ -52,7 +52,8 @@ async def test_each_route_lets_in_exactly_those_that_its_row_names(hub, upstream
         for who in sorted(access.EVERYONE, key=lambda who: (who in row.allowed, who)):
             api = await hub.person(*PEOPLE[who]) if row.ends_session and who in PEOPLE else world.apis[who]
             status, body = await send(world, api, row)
-            code = jsontext.decode(body)["error"]["code"] if status >= 400 and body else None
+            error = jsontext.decode(body)["error"] if status >= 400 and body else None
+            code = error["code"] if isinstance(error, dict) else error  # OAuth's is a bare name
             if who in row.allowed:
                 right = status == 200 or code in row.then
             else:

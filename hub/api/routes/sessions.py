@@ -1,8 +1,11 @@
 from hub.api.routes import Route
-from hub.operations import sessions
+from hub.operations import sessions, terminals
 
 ROUTES = [
+    Route("GET", "/v1/login", sessions.ways_in),
     Route("POST", "/v1/login", sessions.login),
+    Route("POST", "/v1/login/device", terminals.start),
+    Route("POST", "/v1/login/device/token", terminals.finish),
     Route("POST", "/v1/invitations/accept", sessions.accept_invitation),
     Route("POST", "/v1/renew", sessions.renew),
     Route("POST", "/v1/password", sessions.change_password),

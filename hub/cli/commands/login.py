@@ -4,7 +4,7 @@ import os
 
 import click
 
-from hub.cli import inputs, output, stored_login
+from hub.cli import browser_login, inputs, output, stored_login
 from hub.cli.session import Session, with_session
 from hub.cli.stored_login import Login
 from hub.client.sessions import Sessions
@@ -18,21 +18,37 @@ from store.errors import Code, HubError
 @click.option(
     "--invitation", "invited", is_flag=True, help="Join: give your invitation, and choose a password."
 )
+@click.option("--browser", is_flag=True, help="Sign in with a browser, here or on another device.")
 @with_session
-def login(session: Session, username: str | None, url: str | None, tenant: str | None, invited: bool) -> None:
+def login(
+    session: Session, username: str | None, url: str | None, tenant: str | None, invited: bool, browser: bool
+) -> None:
     """Sign in, and keep the login for later commands.
 
+    With no USERNAME, a hub that has single sign-on signs you in through a browser.
     The password comes from a prompt or from stdin. With --invitation, stdin has the invitation on its first line.
     """
     client = session.connect(url or session.url)
-    if invited:
+    if not (browser or invited or username or tenant):
+        ways = Sessions(client).ways_in()
+        browser = ways["singleSignOn"] and (inputs.at_terminal() or not ways["password"])
+    if browser:
+        reply = browser_login.sign_in(Sessions(client))
+    elif invited:
         reply = Sessions(client).accept(*inputs.secret_and_new_password("Invitation"))
     else:
         if username is None:
             username = click.prompt("Username", "admin", err=True) if inputs.at_terminal() else "admin"
         reply = Sessions(client).login(username, inputs.secret(f"Password of {username}"), tenant)
     stored_login.save(
-        Login(client.url, reply["username"], reply["token"], reply.get("tenant", tenant), reply["expiresAt"])
+        Login(
+            client.url,
+            reply["username"],
+            reply["token"],
+            reply.get("tenant", tenant),
+            reply["expiresAt"],
+            browser,
+        )
     )
     session.report(reply, f"Signed in to {client.url} as {reply['username']}, until {reply['expiresAt']}.")
     if os.environ.get("HUB_TOKEN"):

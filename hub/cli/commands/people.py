@@ -27,6 +27,7 @@ def add_user(session: Session, username: str, wanted: str) -> None:
         f"Then give {username} this invitation, which is shown only once:",
         f"  {reply.get('invitation', '(its reply was lost: run this command again)')}",
         f"They join with: hub login --invitation --url {session.url}",
+        *([f"Or in a browser: {reply['link']}"] if "link" in reply else []),
     ]
     session.report(reply, "\n".join(lines))
 
