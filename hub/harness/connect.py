@@ -11,7 +11,7 @@ from attrs import Factory, define
 from hub.harness import bypasses, settings_files
 from hub.harness.adapter import Adapter
 from hub.harness.adapters import adapter_for
-from hub.harness.connection import SERVER, TOKEN_VARIABLE, Config, Connection, Rule
+from hub.harness.connection import SERVER, TOKEN_KEYS, TOKEN_VARIABLE, Config, Connection, Rule
 from hub.harness.folder import Folder, locked
 from hub.harness.items import File, invalid
 from store.errors import HubError
@@ -23,13 +23,23 @@ Permissions: TypeAlias = Mapping[str, Sequence[str]]  # tools, by verdict
 
 
 def connect(
-    path: Path, harnesses: Sequence[str], url: str, permissions: Permissions, *, user: bool, home: Path
+    path: Path,
+    harnesses: Sequence[str],
+    url: str,
+    permissions: Permissions,
+    *,
+    user: bool,
+    home: Path,
+    oauth: bool | None = None,
 ) -> list[JsonObject]:
-    """Every file is changed only once all of them could be read. Gives a report for each harness."""
+    """Every file is changed only once all of them could be read. Gives a report for each harness.
+
+    Unless `oauth` says which, an entry keeps its way of signing in, and a new one gets the token's.
+    """
     adapters = [adapter_for(harness) for harness in dict.fromkeys(harnesses)]
     with locked(path) as folder:
         edits = _Edits(folder, user)
-        reports = [_connect(edits, adapter, url, permissions) for adapter in adapters]
+        reports = [_connect(edits, adapter, url, permissions, oauth) for adapter in adapters]
         if changed := edits.changed():
             folder.apply(changed)
     for report, adapter in zip(reports, adapters, strict=True):
@@ -66,7 +76,9 @@ class _Edits:
         return files
 
 
-def _connect(edits: _Edits, adapter: Adapter, url: str, permissions: Permissions) -> JsonObject:
+def _connect(
+    edits: _Edits, adapter: Adapter, url: str, permissions: Permissions, oauth: bool | None
+) -> JsonObject:
     connection = adapter.connection
     if edits.user and not connection.config.user:
         raise invalid(f"{adapter.title} can be connected only in a project. Leave out --user.")
@@ -79,7 +91,13 @@ def _connect(edits: _Edits, adapter: Adapter, url: str, permissions: Permissions
     ]
     servers, rules = map(edits.open, names)
     with _blaming(names[0]):
-        _put_server(_at(servers, [connection.servers, SERVER], dict), connection, url)
+        entry = _at(servers, [connection.servers, SERVER], dict)
+        if oauth is None:
+            oauth = bool(entry) and not any(sign in str(entry) for sign in (TOKEN_VARIABLE, "Authorization"))
+        login = connection.oauth_login if oauth else None
+        _put_server(entry, connection, url)
+        if login:
+            _remove_token(entry, connection)
     with _blaming(names[1]):
         for verdict, rule in connection.rules.items():
             _remove_rules(rules, rule, set(map(str, before[verdict])) - set(permissions[verdict]))
@@ -92,6 +110,7 @@ def _connect(edits: _Edits, adapter: Adapter, url: str, permissions: Permissions
         "harness": adapter.id,
         "files": list(dict.fromkeys(names)),
         "rules": {verdict: len(permissions[verdict]) for verdict in connection.rules},
+        "oauthLogin": login,
         "notes": list(connection.notes),
     }
 
@@ -101,6 +120,17 @@ def _put_server(entry: JsonObject, connection: Connection, url: str) -> None:
         raise invalid(f"It has another server called {SERVER}. Rename or remove that one.")
     for key, value in {connection.url_key: url, **deepcopy(connection.entry)}.items():
         entry[key] = _at(entry, [key], dict) | value if isinstance(value, dict) else value
+
+
+def _remove_token(entry: JsonObject, connection: Connection) -> None:
+    """A person's own headers stay."""
+    for key in connection.entry.keys() & TOKEN_KEYS:
+        if isinstance(entry[key], dict) and entry[key].keys() - connection.entry[key].keys():
+            entry[key] = {
+                name: value for name, value in entry[key].items() if name not in connection.entry[key]
+            }
+        else:
+            del entry[key]
 
 
 def _remove_rules(config: JsonObject, rule: Rule, tools: set[str]) -> None:

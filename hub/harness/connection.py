@@ -9,6 +9,11 @@ from store.jsontext import Json, JsonObject
 
 SERVER = "hub"
 TOKEN_VARIABLE = "HUB_AGENT_TOKEN"
+TOKEN_KEYS = (
+    "headers",
+    "bearer_token_env_var",
+    "oauth",
+)  # of an entry: they hand over a token, or turn OAuth off
 BEARER_HEADERS = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
 
 
@@ -43,6 +48,7 @@ class Connection:
     servers: str  # the key of its table of MCP servers
     url_key: str = "url"
     entry: JsonObject  # the server's other settings
+    oauth_login: str | None = None  # how a person signs it in, if it can do OAuth
     rules: Mapping[str, Rule] = field(factory=dict)  # by verdict: allow, ask, deny
     rules_config: Config | None = None  # if they are not beside the servers
     more_configs: tuple[str, ...] = ()  # a project's other files with rules, which are only read

@@ -29,6 +29,7 @@ ADAPTER = Adapter(
     connection=Connection(
         config=Config((".codex/config.toml",), (".codex/config.toml",)),
         servers="mcp_servers",
+        oauth_login="run `codex mcp login hub`",
         entry={"bearer_token_env_var": TOKEN_VARIABLE},
         rules={
             "allow": Rule(("mcp_servers", SERVER, "tools"), value={"approval_mode": "approve"}),

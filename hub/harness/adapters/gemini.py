@@ -41,6 +41,7 @@ ADAPTER = Adapter(
         config=Config((".gemini/settings.json",), (".gemini/settings.json",)),
         servers="mcpServers",
         url_key="httpUrl",
+        oauth_login="type /mcp auth hub in it",
         entry={"headers": BEARER_HEADERS},
         rules={
             "allow": Rule(("tools", "allowed"), f"mcp_{SERVER}_"),

@@ -47,6 +47,7 @@ ADAPTER = Adapter(
             (".config/opencode/opencode.jsonc", ".config/opencode/opencode.json"),
         ),
         servers="mcp",
+        oauth_login="run `opencode mcp auth hub`",
         entry={
             "type": "remote",
             "oauth": False,

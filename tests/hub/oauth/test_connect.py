@@ -1,0 +1,32 @@
+import json
+
+from tests.cli import Cli
+from tests.hub.harness.folders import write
+
+CONFIGS = {
+    "claude-code": ".mcp.json",
+    "codex": ".codex/config.toml",
+    "opencode": "opencode.json",
+    "gemini": ".gemini/settings.json",
+    "pi": ".pi/mcp.json",
+}
+
+
+async def test_the_oauth_form_names_no_token_and_lasts_until_the_token_is_asked_for(hub, tmp_path):
+    own = {"url": f"{hub.url}/mcp", "headers": {"X-Team": "a", "Authorization": "Bearer ${HUB_AGENT_TOKEN}"}}
+    cli = Cli(hub, tmp_path / "home")
+    cli.cwd = write(tmp_path / "project", {".mcp.json": json.dumps({"mcpServers": {"hub": own}})})
+
+    async def with_token(*options):
+        await cli("connect", *CONFIGS, *options)
+        return {name for name, file in CONFIGS.items() if "HUB_AGENT_TOKEN" in (cli.cwd / file).read_text()}
+
+    assert await with_token() == set(CONFIGS)
+    assert await with_token("--oauth") == await with_token() == {"pi"}
+    assert json.loads((cli.cwd / ".mcp.json").read_text())["mcpServers"]["hub"]["headers"] == {"X-Team": "a"}
+    assert json.loads((cli.cwd / "opencode.json").read_text())["mcp"]["hub"] == {
+        "type": "remote",
+        "url": own["url"],
+    }
+    assert "codex mcp login hub" in (await cli("connect", "codex")).stdout
+    assert await with_token("--token") == set(CONFIGS)
