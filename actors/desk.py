@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import structlog
 import trio
 
 from actors import bodies, patterns
@@ -19,7 +20,7 @@ from store.errors import Code, HubError
 from store.hooks import gates
 from store.identity import policy
 from store.jsontext import JsonObject
-from store.outcomes import Answered, Outcome, Question, Refused
+from store.outcomes import Answered, Lost, Outcome, Question, Refused
 from store.providers import pinned
 from store.runs.orders import RunOrder
 from store.signals import Resumed
@@ -27,6 +28,8 @@ from store.tasks import inputs, leases, records, settlement
 from store.tasks.leases import Order
 
 _REPORT_RETRY_SECONDS = 1
+
+log = structlog.get_logger()
 
 
 class HubDesk:
@@ -93,11 +96,18 @@ class HubDesk:
             await trio.sleep(_REPORT_RETRY_SECONDS)
 
     async def _settle(self, order: Order, outcome: Outcome) -> bool:
+        if isinstance(outcome, Answered):
+            try:
+                return await self._guard.report(order, await self._masked(order, outcome))
+            except Exception as error:
+                if isinstance(error, HubError) and error.code is Code.STORE_UNAVAILABLE:
+                    raise
+                # The embedded worker's lease never runs out, so nothing else would end the task.
+                log.exception("answer lost", task=order.task_id)
+                outcome = Lost(HubError(Code.INTERNAL_ERROR, "The hub could not keep the answer."))
         outcome = await self._masked(order, outcome)
         if isinstance(outcome, Refused) and outcome.error.code is Code.SOURCE_LOGIN_EXPIRED:
             self._credentials.rejected(pinned.provider(self._db, order.revision_id), order.caller_id)
-        if isinstance(outcome, Answered):
-            return await self._guard.report(order, outcome)
         counted = await self._writer.submit(settlement.report, order.fence, outcome, self._input_life)
         return counted or gates.is_settled(outcome)
 

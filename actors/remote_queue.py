@@ -20,10 +20,14 @@ class RemoteQueue:
     def stir(self) -> None:
         """Have the polls look again, since a lane that was closed to them may have opened."""
         if self._lanes:
-            self._polls.unpark_all()
+            self.wake()
 
-    async def take(self, wanted: Callable[[Lane], bool]) -> Queued:
-        while (queued := self._lanes.take(wanted)) is None:
+    def wake(self) -> None:
+        self._polls.unpark_all()
+
+    async def take(self, wanted: Callable[[Lane], bool]) -> Queued | None:
+        """With none to give, it waits until there is cause to ask again."""
+        if (queued := self._lanes.take(wanted)) is None:
             await self._polls.park()
         return queued
 

@@ -31,7 +31,7 @@ from store.receipts import Attempt, ControlAttempt
 from store.shapes import Key, Line, Name
 from store.tasks import admission, leases, records
 from store.tasks.admission import Admission, Submission
-from store.tasks.records import ENDED, Flow, Phase, Task
+from store.tasks.records import ENDED, SETTLED, Flow, Task
 
 WaitMs: TypeAlias = Annotated[int, Meta(ge=0, le=3_600_000)]
 
@@ -192,7 +192,7 @@ async def watch(hub: Hub, task_id: str, wait_ms: int | None, until: Collection[s
 async def answer(context: Context, call: Call, task: Task) -> Delivery:
     """The task's result, or the error that says why there is none."""
     if task.evidence_id is None:
-        call.answered = task.phase in ENDED and task.phase != Phase.UNKNOWN
+        call.answered = task.phase in SETTLED
         raise _without_result(task).with_details(taskId=task.id, phase=task.phase)
     delivery = await delivery_of(context, task, task.evidence_id)
     call.answered = True

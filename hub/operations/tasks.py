@@ -1,6 +1,9 @@
 """Reading tasks and their results."""
 
+from typing import Annotated, TypeAlias
+
 from attrs import frozen
+from msgspec import Meta
 
 from hub.operations import calls
 from hub.operations.calls import Call, WaitMs
@@ -8,15 +11,17 @@ from hub.operations.context import ById, Context
 from hub.operations.replies import Download
 from store import blobs
 from store.jsontext import JsonObject
-from store.shapes import Line, Name, PageSize
+from store.shapes import Name, PageSize
 from store.tasks import records, views
-from store.tasks.records import Phase
+from store.tasks.records import SETTLED, Phase
+
+TaskId: TypeAlias = Annotated[str, Meta(pattern=r"^tsk_[0-9a-f]{25}\Z", description="a task's id")]
 
 
 @frozen
 class TaskFilter:
     phase: Phase | None = None
-    before: Line | None = None  # the last task id of the page before
+    before: TaskId | None = None  # the last task id of the page before
     limit: PageSize = 20
     scope: Name | None = None
 
@@ -47,9 +52,10 @@ async def task_result(context: Context, request: ResultQuery) -> JsonObject:
     call = resume(context, request.id)
     async with calls.attending(context, call):
         task = await calls.wait(context, call.task_id, request.wait_ms)
-        delivered = (
-            (await calls.answer(context, call, task)).to_json() if task.evidence_id else {"result": None}
-        )
+        if task.evidence_id:
+            delivered = (await calls.answer(context, call, task)).to_json()
+        else:
+            delivered, call.answered = {"result": None}, task.phase in SETTLED
     return views.view(context.db, task) | delivered
 
 

@@ -82,7 +82,9 @@ async def add_worker(context: Context, request: NamedWorker) -> JsonObject:
 
 
 async def revoke_worker(context: Context, request: NamedWorker) -> JsonObject:
-    return await context.write(workers.revoke, request.name)
+    reply = await context.write(workers.revoke, request.name)
+    context.hub.remote_queue.wake()  # so that its long poll is refused at once
+    return reply
 
 
 async def list_workers(context: Context, _: InScope) -> list[JsonObject]:
@@ -147,9 +149,10 @@ async def _claim_next(context: Context, request: Claim) -> Order | RunOrder | No
             and not leases.is_taken(hub.db, lane)
         )
 
-    queued = await hub.remote_queue.take(wanted)
+    context.current_caller()  # it may have been revoked while it waited
+    if (queued := await hub.remote_queue.take(wanted)) is None:
+        return None
     try:
-        context.current_caller()  # it may have been revoked while it waited
         claimant = RemoteClaimant(caller.id, caller.name, hub.settings.lease_life)
         return await hub.writer.submit(leases.claim, queued.task_id, remote=claimant)
     except HubError:

@@ -14,7 +14,7 @@ from store.materials import originals
 from store.materials.records import Content, Custody
 from store.profiles import CONNECTORS
 from store.providers import pinned
-from store.tasks.records import Task, announce
+from store.tasks.records import Task, announce, reader_with
 
 
 def result_of(name: str, media_type: str, data: bytes) -> JsonObject:
@@ -53,8 +53,9 @@ def prepare(folder: DataFolder, result: bytes) -> Content | None:
 def record(tx: Transaction, task: Task, revision_id: str, document: Content) -> None:
     """The original is no more visible than the task, nor than the provider's readers allow."""
     provider = pinned.provider(tx, revision_id)
-    reader_id = task.principal_id if provider.private else task.reader_id
-    custody = Custody(task.scope_id, task.principal_id, reader_id, provider.private, task.id)
+    custody = Custody(
+        task.scope_id, task.principal_id, reader_with(task, provider), provider.private, task.id
+    )
     named = evolve(document, name=f"{provider.name}:{document.name}")
     original, _ = originals.observe(tx, custody, provider.id, named)
     announce(tx, task, "source.observed", originalId=original.id)

@@ -59,7 +59,7 @@ def start_check(
         tx,
         task.principal_id,
         task.scope_id,
-        task.reader_id,
+        records.reader_with(task, tool.provider),
         Flow.RECONCILE,
         f"Check of {task.id}",
         Phase.QUEUED,

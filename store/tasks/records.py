@@ -10,7 +10,7 @@ from store.errors import HubError, not_found
 from store.identity.callers import Caller
 from store.ids import new_id
 from store.jsontext import Json
-from store.providers.pinned import Tool
+from store.providers.pinned import Provider, Tool
 from store.runs import endings
 from store.runs import records as runs
 from store.signals import Stopped
@@ -29,6 +29,7 @@ class Phase(StrEnum):
 
 UNDER_WAY = frozenset({Phase.QUEUED, Phase.RUNNING})
 ENDED = frozenset({Phase.DELIVERED, Phase.FAILED, Phase.CANCELLED, Phase.UNKNOWN})
+SETTLED = ENDED - {Phase.UNKNOWN}
 
 
 class Flow(StrEnum):
@@ -162,6 +163,11 @@ def get(db: Reader, task_id: str) -> Task:
 
 def phase_of(db: Reader, task_id: str) -> str:
     return str(db.value("SELECT phase FROM tasks WHERE id = ?", task_id))
+
+
+def reader_with(task: Task, provider: Provider) -> str:
+    """Who may read what the task gets from this revision of its provider."""
+    return task.principal_id if provider.private else task.reader_id
 
 
 def readable(db: Reader, caller: Caller, task_id: str) -> Task:

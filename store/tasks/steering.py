@@ -74,11 +74,14 @@ def replace_input(
     )
     blobs.hold(tx, given)
     tx.run(
-        "UPDATE tasks SET input_revision_id = ?, input_sha256 = ?, args_digest = ?, tool_digest = ? WHERE id = ?",
+        "UPDATE tasks SET input_revision_id = ?, input_sha256 = ?, args_digest = ?, tool_digest = ?, "
+        "writes = ?, reader_id = ? WHERE id = ?",
         revision_id,
         given.sha256,
         digest,
         tool.digest,
+        tool.writes,
+        records.reader_with(old, tool.provider),
         old.id,
     )
     task = records.get(tx, task_id)

@@ -239,3 +239,8 @@ async def test_many_calls_at_once_each_get_their_own_answer(agent):
         for number in range(80):
             nursery.start_soon(call, str(number))
     assert answers == {str(number): str(number) for number in range(80)}
+
+
+async def test_a_page_of_tasks_begins_only_at_a_tasks_id(agent):
+    with refused("INVALID_PAYLOAD", "before"):
+        await agent.get("/v1/tasks", before="yesterday")

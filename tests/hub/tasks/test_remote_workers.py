@@ -5,6 +5,7 @@ import sys
 from contextlib import contextmanager
 
 import pytest
+import trio
 
 from store.ids import MINUTE
 from store.profiles import Profiles
@@ -144,6 +145,19 @@ async def test_a_revoked_worker_loses_its_leases_and_a_silent_one_is_offline(hub
     assert [worker["state"] for worker in await hub.admin.get("/v1/workers")] == ["online"]
     await hub.skip(2 * MINUTE)
     assert [worker["state"] for worker in await hub.admin.get("/v1/workers")] == ["offline"]
+
+
+async def test_a_waiting_worker_learns_at_once_that_it_is_revoked(hub):
+    one = await enrol(hub, "one")
+
+    async def revoke():
+        await until(lambda: hub.services.db.value("SELECT last_seen_at FROM workers"))
+        await hub.admin.post("/v1/workers/one/revoke")
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(revoke)
+        with refused("UNAUTHENTICATED"):
+            await claim(one)
 
 
 async def test_work_that_waits_for_a_worker_fails_when_its_provider_is_disabled(hub, profile):

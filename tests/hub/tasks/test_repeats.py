@@ -95,6 +95,16 @@ async def test_a_keyless_write_repeated_after_a_timeout_is_sent_once(agent, upst
     assert upstream.effects == ["once"]
 
 
+@pytest.mark.parametrize("settings", [{"call_wait_seconds": 0.05}])
+@pytest.mark.parametrize("declaration", [{"workers": ["absent"]}])
+async def test_a_repeat_is_a_new_call_once_its_caller_has_read_that_the_first_never_ran(agent):
+    task_id = (await write(agent))["_meta"]["hub/taskId"]
+    await agent.post(f"/v1/tasks/{task_id}/cancel")
+    assert (await agent.ended(task_id))["phase"] == "cancelled"
+
+    assert (await write(agent))["_meta"]["hub/taskId"] != task_id
+
+
 async def test_an_unknown_write_is_never_sent_again_however_late_the_repeat(hub, agent, upstream):
     await write(agent, "up.fail", how="garbage")
     await hub.skip(2 * DAY)

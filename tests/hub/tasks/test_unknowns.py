@@ -121,3 +121,10 @@ async def test_an_exclusive_provider_takes_one_lease_at_a_time(hub, agent, upstr
     upstream.release()
     await hub.admin.ended(caught.value.details["taskId"])
     assert upstream.effects == ["first", "second"]
+
+
+async def test_an_answer_that_the_hub_fails_to_keep_leaves_no_task_running(agent, monkeypatch):
+    monkeypatch.delattr("store.materials.evidence.keep")
+
+    with refused("OUTCOME_UNKNOWN", "could not keep"):
+        await agent.call("up.write", waitMs=5000)
