@@ -3,6 +3,7 @@
 from base64 import b64encode
 from typing import Protocol
 
+import structlog
 import trio
 from attrs import evolve
 
@@ -15,7 +16,7 @@ from store.errors import Code, HubError
 from store.identity import policy, tokens
 from store.identity.roles import TokenKind
 from store.jsontext import JsonObject
-from store.outcomes import Answered, Outcome, Refused
+from store.outcomes import Answered, Lost, Outcome, Refused
 from store.registry import primitives
 from store.runs import delivery, records, steps
 from store.runs.delivery import Product
@@ -23,6 +24,8 @@ from store.runs.orders import RunOrder
 from store.runs.steps import Step
 from store.tasks import records as tasks
 from store.tasks import settlement
+
+log = structlog.get_logger()
 
 
 class RunDesk(Protocol):
@@ -54,8 +57,8 @@ class HubRunDesk:
 
     async def settle(self, order: RunOrder, outcome: Outcome) -> bool:
         """A report that does not hold up fails the run."""
+        masks = policy.of(self._db, tasks.get(self._db, order.task_id).scope_id).mask_patterns
         if isinstance(outcome, Answered):
-            masks = policy.of(self._db, tasks.get(self._db, order.task_id).scope_id).mask_patterns
             try:
                 product = await trio.to_thread.run_sync(delivery.prepare, self._db.folder, order, outcome)
                 if masks:
@@ -65,6 +68,11 @@ class HubRunDesk:
                 if error.code is Code.STORE_UNAVAILABLE:
                     raise
                 outcome = Refused(error)
+            except Exception:  # nothing else would end an embedded run, or its token
+                log.exception("report lost", task=order.task_id)
+                outcome = Lost(HubError(Code.INTERNAL_ERROR, "The hub could not keep what it left."))
+        if masks:  # an error may quote the harness
+            outcome = await trio.to_thread.run_sync(patterns.mask, outcome, masks)
         return await self._writer.submit(settlement.report, order.fence, outcome, self._input_life)
 
 

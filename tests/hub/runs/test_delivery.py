@@ -1,6 +1,7 @@
 import pytest
 
 from store.jsontext import sha256
+from tests.hub.governance.test_policy_and_audit import set_policy
 from tests.hub.registry.uploads import send
 from tests.hub.runs import fake
 from tests.hub.runs.fake import outputs_of, publish_skill, run, start
@@ -124,3 +125,12 @@ async def test_more_runs_than_slots_all_end(tmp_path, upstream, model):
         task_ids = [await start(hub.admin, "echo", input={"text": str(number)}) for number in range(9)]
         said = [(await outputs_of(hub.admin, await hub.admin.ended(each)))["said.txt"] for each in task_ids]
     assert said == list("012345678")
+
+
+async def test_a_scopes_patterns_mask_what_a_run_says_and_not_its_files(hub, ada):
+    await publish_skill(hub, "talker", "write('a', 'went')\nif given: sys.exit('It went wrong')")
+    await set_policy(hub, maskPatterns=["went"])
+    task = await run(ada, "talker")
+    assert task["result"]["structuredContent"]["modelJudgment"]["answer"] == "All [redacted] well."
+    assert await outputs_of(ada, task) == {"a": "went"}
+    assert "It [redacted] wrong" in (await run(ada, "talker", input={"fail": True}))["error"]["message"]
