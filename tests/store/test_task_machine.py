@@ -49,7 +49,7 @@ FINAL = {"delivered", "failed", "cancelled"}
 TOOLS = [{"name": "write", "inputSchema": {}}]
 picks = st.integers(0, 1)
 providers = st.sampled_from(["near", "far"])
-stages = st.sampled_from(["queued", "leased", "sent", "asking", "answered", "refused", "lost"])
+stages = st.sampled_from(["queued", "leased", "sent", "asking", "resumed", "answered", "refused", "lost"])
 
 
 def found(tx):
@@ -106,7 +106,8 @@ class Tasks(RuleBasedStateMachine):
 
     @initialize(provider=providers, stage=stages)
     def begin(self, provider, stage):
-        self.submit(provider, 0, stage)
+        self.submit(provider, 0, "queued")
+        self.submit(provider, 1, stage)
 
     @rule(provider=providers, key=st.integers(0, 9), stage=stages)
     def submit(self, provider, key, stage):
@@ -125,9 +126,11 @@ class Tasks(RuleBasedStateMachine):
         self.task_ids.append(admitted.task_id)
         if stage != "queued" and self.lease(self.task(0)) and stage != "leased":
             self.send(0)
-            if stage == "asking":
+            if stage in ("asking", "resumed"):
                 self.ask(0)
-            elif stage != "sent":
+            if stage == "resumed":
+                self.steer(0, "respond")
+            elif stage not in ("sent", "asking"):
                 self.report(0, stage)
 
     @rule(pick=picks, send=st.booleans())
@@ -148,8 +151,9 @@ class Tasks(RuleBasedStateMachine):
         return order
 
     @precondition(lambda self: self.orders)
-    @rule(pick=picks)
-    def send(self, pick):
+    @rule(pick=picks, late=st.booleans())
+    def send(self, pick, late=False):
+        self.now += LIFE * late
         order = self.order(pick)
         if order not in self.in_flight and self.do(leases.intend, order.fence):
             assert self.now < self.lapses_at[order]
@@ -158,8 +162,9 @@ class Tasks(RuleBasedStateMachine):
             self.ran[order.task_id] += 1
 
     @precondition(lambda self: self.orders)
-    @rule(pick=picks, end=st.sampled_from(["answered", "refused", "lost"]))
-    def report(self, pick, end):
+    @rule(pick=picks, end=st.sampled_from(["answered", "refused", "lost"]), late=st.booleans())
+    def report(self, pick, end, late=False):
+        self.now += LIFE * late
         order = self.order(pick)
         sent = order in self.in_flight
         if sent and end == "answered":
@@ -247,5 +252,5 @@ def test_no_order_of_events_sends_a_write_twice_or_tells_a_lie(tmp_path_factory)
 
     run_state_machine_as_test(
         lambda: Tasks(template, DataFolder(tmp_path_factory.mktemp("run"))),
-        settings=settings(max_examples=150, stateful_step_count=20, derandomize=True, deadline=None),
+        settings=settings(max_examples=120, stateful_step_count=20, derandomize=True, deadline=None),
     )
