@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 from attrs import evolve
 
+from hub.harness.connection import SERVER
 from hub.harness.documents import decode_text, parse_toml, to_toml
 from hub.harness.items import File, Item, Kind, invalid
 from hub.harness.layout import Candidate
@@ -116,10 +117,10 @@ def _table(parent: JsonObject, key: str) -> JsonObject:
 
 
 def _servers(path: str, config: JsonObject) -> JsonObject:
-    """A plugin's .mcp.json may list its servers at the top level."""
+    """A plugin's .mcp.json may list its servers at the top level. The hub's own entry is no provider."""
     bare = config if path.endswith(".mcp.json") and "mcpServers" not in config else {}
     table = next(filter(None, (_table(config, key) for key in _SERVER_TABLES)), bare)
-    return {name: entry for name, entry in table.items() if isinstance(entry, dict)}
+    return {name: entry for name, entry in table.items() if isinstance(entry, dict) and name != SERVER}
 
 
 def _server(entry: JsonObject) -> JsonObject:

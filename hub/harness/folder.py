@@ -21,6 +21,10 @@ from hub.harness.paths import check_path, join, parents
 STAGING = ".hub-staging"
 SYNC_THREADS = 16  # a file system commits concurrent fsyncs together
 
+_CLUTTER = frozenset(
+    {".git", ".hg", ".svn", "node_modules", ".venv", "__pycache__", ".DS_Store", "Thumbs.db", "__MACOSX"}
+)
+
 
 @define
 class Folder:
@@ -56,6 +60,13 @@ class Folder:
 
     def is_file(self, path: str) -> bool:
         return os.path.isfile(self._at(path))
+
+    def files_in(self, path: str) -> Iterator[str]:
+        """Everything below a folder but clutter. Links are named, and not followed."""
+        with suppress(OSError):
+            for entry in without_clutter(self._at(path)):
+                inner = f"{path}/{entry.name}"
+                yield from self.files_in(inner) if entry.is_dir(follow_symlinks=False) else [inner]
 
     def clears_way(self, path: str, deleted: Collection[str]) -> bool:
         """Whether only `deleted` files stand at `path`, as when a file and a folder swap places."""
@@ -119,6 +130,17 @@ class Folder:
 
     def _at(self, path: str) -> str:
         return f"{self.root}/{path}"
+
+
+def without_clutter(place: str) -> list[os.DirEntry[str]]:
+    """A folder's entries, less what tools leave there."""
+    with os.scandir(place) as entries:
+        return [entry for entry in entries if entry.name not in _CLUTTER and not _is_environment(entry)]
+
+
+def _is_environment(entry: os.DirEntry[str]) -> bool:
+    """Python's, told by its marker: a skill's own folder may well be called `venv`."""
+    return entry.is_dir() and os.path.isfile(f"{entry.path}/pyvenv.cfg")
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from hub.harness.blocks import block_digest, read_blocks
 from hub.harness.changes import Changes
 from hub.harness.folder import Folder, locked
 from hub.harness.items import File, Problem, Revision, invalid
-from hub.harness.lockfile import LOCK_FILE, Installed, Stamp, read_lock, render_lock
+from hub.harness.lockfile import LOCK_FILE, Installed, Stamp, read_lock, render_lock, skill_folder
 from hub.harness.placement import Placement, needing_qualified_names, place
 from store.errors import HubError
 from store.jsontext import JsonObject
@@ -89,6 +89,8 @@ def uninstall(path: Path, asset_ids: Collection[str], *, force: bool = False) ->
 
 def check(path: Path) -> list[Problem]:
     """Every way in which the folder differs from its lock file."""
+    if not path.is_dir():
+        raise invalid(f"{path} is not a folder.")
     folder, drift = Folder(os.path.realpath(path)), []
     if (path / JOURNAL).exists():
         drift.append(Problem(JOURNAL, "An install was interrupted. Run it again."))
@@ -100,6 +102,9 @@ def check(path: Path) -> list[Problem]:
                 difference = error.message
             if difference:
                 drift.append(Problem(name, f"{difference} It belongs to {installed.name}."))
+        for skill in filter(None, dict.fromkeys(map(skill_folder, installed.files))):
+            added = sorted(name for name in folder.files_in(skill) if name not in installed.files)
+            drift += [Problem(name, f"It is no part of {installed.name}. Move it away.") for name in added]
     return drift
 
 

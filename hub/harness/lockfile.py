@@ -1,5 +1,6 @@
 """The lock file: which revisions are installed in a folder, and which bytes there the hub wrote."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
@@ -20,6 +21,7 @@ _OWN_FOLDERS = tuple(
     for adapter in ADAPTERS.values()
     for folder in (adapter.folder, adapter.user_path(adapter.folder), ".agents")
 )
+_SKILL_FOLDER = re.compile(f"(?:{'|'.join(map(re.escape, _OWN_FOLDERS))})skills/[^/]+(?=/)")
 
 
 @frozen
@@ -81,3 +83,8 @@ def render_lock(assets: Mapping[str, Installed]) -> bytes:
 
 def is_instruction_file(path: str) -> bool:
     return path.rpartition("/")[2] in INSTRUCTION_FILES
+
+
+def skill_folder(path: str) -> str | None:
+    """The folder of the skill that an installed file belongs to."""
+    return found[0] if (found := _SKILL_FOLDER.match(path)) else None

@@ -1,16 +1,13 @@
 """Telling what `hub install` wrote from what people wrote, so that an import never sends the former back."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from hub.harness.folder import Folder
-from hub.harness.lockfile import Stamp, read_lock
+from hub.harness.lockfile import Stamp, read_lock, skill_folder
 from store.errors import HubError
-
-_SKILL_FOLDER = re.compile(r".*?/skills/[^/]+(?=/)")
 
 
 def unedited_copies(project: Path, places: Collection[str]) -> set[str]:
@@ -38,7 +35,7 @@ def unedited_copies(project: Path, places: Collection[str]) -> set[str]:
 def _by_item(paths: Collection[str]) -> dict[str, set[str]]:
     items = defaultdict(set)
     for path in paths:
-        items[skill[0] if (skill := _SKILL_FOLDER.match(path)) else path].add(path)
+        items[skill_folder(path) or path].add(path)
     return items
 
 

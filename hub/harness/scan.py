@@ -7,6 +7,7 @@ from pathlib import Path
 from attrs import Factory, define, evolve
 
 from hub.harness.adapters import ADAPTERS, adapter_for
+from hub.harness.folder import without_clutter
 from hub.harness.items import File, Problem, invalid
 from hub.harness.layout import SKILL_ENTRY, guess_harness
 from hub.harness.own_copies import unedited_copies
@@ -16,20 +17,6 @@ from hub.harness.sensitive import is_secret_name
 
 MAX_ENTRIES = 1_000_000
 
-_CLUTTER = frozenset(
-    {
-        ".git",
-        ".hg",
-        ".svn",
-        "node_modules",
-        ".venv",
-        "venv",
-        "__pycache__",
-        ".DS_Store",
-        "Thumbs.db",
-        "__MACOSX",
-    }
-)
 _HARNESS_FOLDERS = {
     home: adapter.folder
     for adapter in ADAPTERS.values()
@@ -120,8 +107,7 @@ class _Tree:
 
     def _list(self, folder: str, place: str) -> list[os.DirEntry[str]]:
         try:
-            with os.scandir(place) as entries:
-                return [entry for entry in entries if entry.name not in _CLUTTER]
+            return without_clutter(place)
         except OSError as error:
             self._refuse(folder or ".", place, f"It cannot be listed: {error.strerror}.")
             return []

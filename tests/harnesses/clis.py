@@ -72,7 +72,15 @@ def opencode(base, project):
     options = {"baseURL": f"{base}/v1", "apiKey": "dummy"}
     provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"fake": {}}}
     config = {"model": "fake/fake", "share": "disabled", "provider": {"fake": provider}}
-    files = {".config/opencode/opencode.json": json.dumps(config)}
+    # As if its plugin package were installed, or it would spend a second on trying.
+    package = {"dependencies": {"@opencode-ai/plugin": "*"}}
+    own = {
+        "opencode.json": config,
+        "package.json": package,
+        "package-lock.json": {"packages": {"": package}},
+        "node_modules/.package-lock.json": {},
+    }
+    files = {f".config/opencode/{name}": json.dumps(content) for name, content in own.items()}
     return Setup([native("opencode", "bin/opencode")], ["run", "--format", "json"], env, files, ("--auto",))
 
 
@@ -92,6 +100,7 @@ def gemini(base, project):
         "security": {"auth": {"selectedType": "gemini-api-key"}},
     }
     env = {"GOOGLE_GEMINI_BASE_URL": base, "GEMINI_API_KEY": "dummy", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    env["GEMINI_CLI_NO_RELAUNCH"] = "true"  # or it starts twice, to get a larger heap
     allow_skills = {"toolName": "activate_skill", "decision": "allow", "priority": 9}
     files = {
         ".gemini/settings.json": json.dumps(settings),

@@ -67,6 +67,8 @@ def _check(session: Session, folder: Path) -> None:
         drift += selection.behind(Registry(session.client).search(), lock)
     else:
         output.note("You are not signed in, so the files were compared only with the lock file.")
+    if not lock:
+        output.note(f"There is no {lockfile.LOCK_FILE} in {folder.absolute()}, so there is nothing to check.")
     text = "\n".join(map(str, drift)) or f"No drift in {len(lock)} installed assets."
     session.report({"drift": [{"path": one.path, "message": one.message} for one in drift]}, text)
     if drift:

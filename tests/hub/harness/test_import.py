@@ -332,3 +332,8 @@ def test_hooks_and_servers_become_drafts_with_no_secret_or_address_on_either_sid
         "db": ["stdio", ["PASS"]],
         "docs": ["streamable-http", []],
     }
+
+
+def test_a_virtual_environment_is_told_by_its_marker_and_not_by_its_name(tmp_path):
+    files = {"a/SKILL.md": skill("a"), "a/venv/guide.md": "", "a/env/pyvenv.cfg": "", "a/env/bin/pip": ""}
+    assert [file.path for file in scan(write(tmp_path, files)).files] == ["a/SKILL.md", "a/venv/guide.md"]

@@ -318,3 +318,12 @@ def test_blocks_hold_exact_bytes_and_leave_no_trace(original, blocks, order):
     for asset_id in order:
         content = write_blocks(content, {asset_id: None})
     assert content == original
+
+
+def test_a_file_added_to_an_installed_skill_is_drift_but_clutter_is_not(tmp_path, revisions):
+    install(tmp_path, revisions(FIRST), ["claude-code"])
+    added = {"a/old/more.sh": "", "a/__pycache__/run.pyc": "", "mine/SKILL.md": skill("mine")}
+    write(tmp_path / ".claude/skills", added)
+    assert [problem.path for problem in check(tmp_path)] == [".claude/skills/a/old/more.sh"]
+    with pytest.raises(HubError, match="not a folder"):
+        check(tmp_path / "mistyped")

@@ -77,3 +77,11 @@ async def test_an_official_client_gets_all_of_the_hub(hub, agent, tmp_path, tour
         "phase": "delivered",
         "prompt": "Simple.",
     }
+
+
+@needs_peers
+async def test_the_typescript_sdk_answers_and_cancels_through_task_handles(hub, agent, tmp_path):
+    script = Path(__file__).with_name("tasks.cjs")
+    run = await node(script, f"{hub.url}/mcp", folder=tmp_path, HUB_AGENT_TOKEN=agent.token)
+    assert run.returncode == 0, run.stderr.decode()
+    assert json.loads(run.stdout) == ["input_required", "completed", "hello Ann", "OUTCOME_UNKNOWN"]

@@ -135,6 +135,9 @@ class Wire:
         if "method" in message:
             parse = methods.parse_server_request if "id" in message else methods.parse_server_notification
             parse(message["method"], self.revision, message["params"])
+        elif method == "tasks/get" and "result" in message.get("result", {}):
+            # This SDK has no types for the handle itself, which the TypeScript one checks.
+            methods.validate_server_result("tools/call", self.revision, message["result"]["result"])
         elif "result" in message and not (
             method.startswith("tasks/") or message["result"].get("resultType") == "task"
         ):

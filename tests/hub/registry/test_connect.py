@@ -56,6 +56,7 @@ async def test_connecting_again_changes_nothing_and_no_token_is_written(hub, cli
     assert cli.env["HUB_TOKEN"] not in str(first)
     await cli("connect", *harnesses, *where)
     assert contents(folder) == first
+    assert (await cli.json("import", folder, "--dry-run"))["items"] == []
 
 
 async def test_a_new_role_replaces_the_hubs_rules_and_keeps_ones_own(hub, cli):
