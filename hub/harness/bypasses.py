@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hub.harness import settings_files
+from hub.harness.configs import table_at
 from hub.harness.connection import SERVER, Connection
 from hub.harness.items import File
 from store import jsontext
@@ -20,8 +21,8 @@ def find(
     direct = [
         {"name": name, "file": file}
         for file, config in configs.items()
-        for name, entry in _table(config, connection.servers).items()
-        if name != SERVER and _table(entry).get("enabled") is not False
+        for name, entry in table_at(config, connection.servers).items()
+        if name != SERVER and table_at(entry).get("enabled") is not False
     ]
     names = [SERVER, *(server["name"] for server in direct)]
     prefixes = (connection.mcp_prefix,) if connection.mcp_prefix else tuple(f"{name}_" for name in names)
@@ -39,7 +40,7 @@ def _old_rules(
     written: Mapping[str, Sequence[str]],
     prefixes: tuple[str, ...],
 ) -> Iterator[str]:
-    entry = _table(config, connection.servers, SERVER)
+    entry = table_at(config, connection.servers, SERVER)
     for key, value in connection.blanket.items():
         if entry.get(key) == value:
             yield f"{connection.servers}.{SERVER}.{key} = {_shown(value)}"
@@ -49,8 +50,8 @@ def _old_rules(
         for tool in written[verdict]
     }
     for rule in connection.rules.values():
-        place = _table(config, *rule.path[:-1]).get(rule.path[-1])
-        stated = dict.fromkeys(map(_tool_in, place)) if isinstance(place, list) else _table(place)
+        place = table_at(config, *rule.path[:-1]).get(rule.path[-1])
+        stated = dict.fromkeys(map(_tool_in, place)) if isinstance(place, list) else table_at(place)
         for name, value in stated.items():
             is_mcp = rule.path[0] == connection.servers or name.startswith(prefixes)
             if is_mcp and (rule.path, name, _shown(value)) not in own:
@@ -58,7 +59,7 @@ def _old_rules(
 
 
 def _tool_in(entry: Json) -> str:
-    return str(_table(entry).get("tool", entry))
+    return str(table_at(entry).get("tool", entry))
 
 
 def _configs(connection: Connection, project: Path | None, home: Path) -> Iterator[tuple[str, JsonObject]]:
@@ -70,12 +71,6 @@ def _configs(connection: Connection, project: Path | None, home: Path) -> Iterat
     for shown, path in places.items():
         with suppress(OSError, HubError):  # the harness cannot take anything from it either
             yield shown, settings_files.read(File(path.name, path.read_bytes()))
-
-
-def _table(value: Json, *path: str) -> JsonObject:
-    if not isinstance(value, dict):
-        return {}
-    return _table(value.get(path[0]), *path[1:]) if path else value
 
 
 def _shown(value: Json) -> str:

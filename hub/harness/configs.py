@@ -46,7 +46,7 @@ def outline(candidate: Candidate, file: File, read: ReadFile) -> tuple[JsonObjec
         if any(find_addresses(name) or find_credential(name, labelled=False) for name in servers):
             raise invalid("An MCP server in it is named by an address or a credential. Rename the server.")
         kept["mcpServers"] = servers
-    for event, groups in _table(config, "hooks").items():
+    for event, groups in table_at(config, "hooks").items():
         handlers = list(_handlers(groups))
         if event in candidate.adapter.hook_events:
             kept.setdefault("hooks", {})[event] = [
@@ -111,15 +111,17 @@ def parse_config(file: File) -> JsonObject:
     return config
 
 
-def _table(parent: JsonObject, key: str) -> JsonObject:
-    value = parent.get(key)
-    return value if isinstance(value, dict) else {}
+def table_at(value: Json, *path: str) -> JsonObject:
+    """The table at `path`, or an empty one wherever a config has something else."""
+    if not isinstance(value, dict):
+        return {}
+    return table_at(value.get(path[0]), *path[1:]) if path else value
 
 
 def _servers(path: str, config: JsonObject) -> JsonObject:
     """A plugin's .mcp.json may list its servers at the top level. The hub's own entry is no provider."""
     bare = config if path.endswith(".mcp.json") and "mcpServers" not in config else {}
-    table = next(filter(None, (_table(config, key) for key in _SERVER_TABLES)), bare)
+    table = next(filter(None, (table_at(config, key) for key in _SERVER_TABLES)), bare)
     return {name: entry for name, entry in table.items() if isinstance(entry, dict) and name != SERVER}
 
 
@@ -128,7 +130,7 @@ def _server(entry: JsonObject) -> JsonObject:
     kind = entry.get("type")
     if kind not in ("stdio", "http", "sse", ""):
         kind = "stdio" if "command" in entry else "http" if {"url", "httpUrl"} & entry.keys() else ""
-    names = [name for table in _SECRET_TABLES for name in _table(entry, table) if _WORD.fullmatch(name)]
+    names = [name for table in _SECRET_TABLES for name in table_at(entry, table) if _WORD.fullmatch(name)]
     if "bearer_token_env_var" in entry:
         names.append("Authorization")
     return {"type": kind, "env": dict.fromkeys(sorted(names), "")}

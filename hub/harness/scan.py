@@ -16,6 +16,7 @@ from hub.harness.recognise import DEFAULT_LIMITS, Batch, Limits, recognise
 from hub.harness.sensitive import is_secret_name
 
 MAX_ENTRIES = 1_000_000
+SKIPPED_COPIES = "What the hub installed here and nobody has edited was skipped."
 
 _HARNESS_FOLDERS = {
     home: adapter.folder
@@ -46,8 +47,7 @@ def scan(folder: Path, harness: str | None = None, *, limits: Limits = DEFAULT_L
         for path in sorted(tree.places.keys() - tree.asked)
         if is_secret_name(path) and path.isprintable()
     ]
-    skipped = ["What the hub installed here and nobody has edited was skipped."] * bool(copies)
-    notices = (*skipped, *secrets, *batch.notices)
+    notices = (*[SKIPPED_COPIES] * bool(copies), *secrets, *batch.notices)
     return evolve(batch, problems=(*batch.problems, *unfollowed), notices=notices)
 
 

@@ -10,6 +10,14 @@ from hub.client.registry import Registry
 from store.errors import Code, HubError
 from store.jsontext import JsonObject
 
+_NOTHING_NEW: JsonObject = {
+    "taskId": None,
+    "approvalId": None,
+    "assets": [],
+    "drafts": [],
+    "deduplicated": True,
+}
+
 
 @click.command("import")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
@@ -25,7 +33,7 @@ def import_folder(
     DIR is a project, a skill, a folder of skills, a plugin, a repository of plugins or a product line.
     """
     from hub.harness.product_line import read_line
-    from hub.harness.scan import scan
+    from hub.harness.scan import SKIPPED_COPIES, scan
 
     batch, line = scan(folder, harness), read_line(folder)
     for problem in batch.problems:
@@ -34,8 +42,10 @@ def import_folder(
         session.show(batch.plan() | {"productLine": line and line["manifest"]}, _show_plan)
         return
     if not (batch.items or line):
-        message = " ".join([f"{folder} holds nothing that can be imported.", *batch.notices[:3]])
-        raise HubError(Code.INVALID_PAYLOAD, message)
+        if batch.problems or SKIPPED_COPIES not in batch.notices:
+            raise HubError(Code.INVALID_PAYLOAD, f"{folder} holds nothing that can be imported.")
+        session.show(_NOTHING_NEW | {"warnings": list(batch.notices)}, _show_result)
+        return
     if batch.problems and not (skip_invalid or inputs.agrees("Go on without these?")):
         message = "Nothing was sent. Mend what is named above, or pass --skip-invalid to go on without it."
         raise HubError(Code.INVALID_PAYLOAD, message)

@@ -4,6 +4,7 @@ import pytest
 
 from store.assets import changes, records
 from store.ids import DAY
+from tests.cli import Cli
 from tests.hub.registry.uploads import entries, publish, send, skill
 from tests.hubs import local_hub, new_key, refused
 from tests.upstreams import until
@@ -142,3 +143,12 @@ async def test_search_matches_every_word_in_a_name_or_description_within_ones_sc
     assert await names(hub.admin, q="überprüft pdf") == ["a"]
     assert await names(hub.admin, q="%") == await names(hub.admin, kind="agent") == []
     assert await names(await hub.person("olga", scope="other")) == []
+
+
+async def test_importing_an_outdated_install_proposes_no_way_back(hub, tmp_path):
+    cli = Cli(hub, tmp_path)
+    await publish(hub, {"a/SKILL.md": skill("a")})
+    await cli("install", "a", "--target", "claude-code", "--dir", "project")
+    await publish(hub, {"a/SKILL.md": skill("a", "Newer")})
+    reply = await cli.json("import", "project")
+    assert (reply["approvalId"], reply["deduplicated"]) == (None, True)
