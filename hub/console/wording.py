@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Mapping
+from itertools import groupby
 from typing import Any
 
 from store import hidden, jsontext
@@ -49,6 +50,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def stretches(diff: str) -> list[str]:
+    """A diff's lines, with neighbours of one sort together, so that a long diff makes few elements."""
+    lines = (line[0] for line in re.finditer(r".+\n?", diff))
+    return ["".join(alike) for _, alike in groupby(lines, key=lambda line: line[0])]
+
+
+def added(diff: str) -> str:
+    """The text of a file, from its diff against nothing."""
+    return "".join(re.findall(r"^\+(.*\n?)", diff, re.MULTILINE))
+
+
 def shell_word(text: str) -> str:
     return shlex.quote(text)
 
@@ -71,5 +83,6 @@ def _json_escape(character: str) -> str:
 
 
 FILTERS: Mapping[str, Callable[..., Any]] = {
-    each.__name__: each for each in (pretty, parsed, words, duration, size, counted, shell_word, matching)
+    each.__name__: each
+    for each in (pretty, parsed, words, duration, size, counted, stretches, added, shell_word, matching)
 }

@@ -17,6 +17,7 @@ from store.shapes import Name, Paragraph
 class ApprovalFilter:
     status: Literal["pending", "approved", "declined", "superseded", "expired", "withdrawn"] | None = None
     after: str = ""
+    newest_first: bool = False
     limit: Annotated[int, Meta(ge=1, le=1000)] = 100
     scope: Name | None = None
 
@@ -31,7 +32,7 @@ class Decision:
 
 
 async def list_approvals(context: Context, request: ApprovalFilter) -> list[JsonObject]:
-    wanted = (request.scope, request.status, request.after, request.limit)
+    wanted = (request.scope, request.status, request.after, request.limit, request.newest_first)
     return await bodies.query_in_thread(context.db.folder, review.listed, context.caller, *wanted)
 
 

@@ -150,27 +150,34 @@ def items(db: Reader, approval_id: str) -> list[Revision]:
 
 
 def visible(
-    db: Reader, caller: Caller, scope_name: str | None, status: str | None, after: str, limit: int
+    db: Reader,
+    caller: Caller,
+    scope_name: str | None,
+    status: str | None,
+    after: str,
+    limit: int,
+    newest_first: bool,
 ) -> list[Approval]:
-    """Oldest first, from the one behind the id `after`."""
+    """In either order, from the one behind the id `after`."""
+    behind, order = ("<", "DESC") if newest_first else (">", "ASC")
     found = [
         approval
         for scope in caller.scopes(scope_name)
         for approval in db.records(
             Approval,
             "SELECT a.* FROM approvals a CROSS JOIN tasks t ON t.id = task_id "
-            f"WHERE a.scope_id = ?1 AND {'status = ?2' if status else '?2 IS NULL'} AND a.id > ?6 "
-            "AND (?3 OR reader_id IN (?4, ?5)) ORDER BY a.id LIMIT ?7",
+            f"WHERE a.scope_id = ?1 AND {'status = ?2' if status else '?2 IS NULL'} AND a.id {behind} ?6 "
+            f"AND (?3 OR reader_id IN (?4, ?5)) ORDER BY a.id {order} LIMIT ?7",
             scope.id,
             status,
             caller.may(Action.DECIDE, scope.id),
             scopes.EVERYONE,
             caller.id,
-            after,
+            after or ("~" if newest_first else ""),
             limit,
         )
     ]
-    return sorted(found, key=lambda approval: approval.id)[:limit]
+    return sorted(found, key=lambda approval: approval.id, reverse=newest_first)[:limit]
 
 
 def view(db: Reader, approval: Approval) -> JsonObject:

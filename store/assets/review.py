@@ -15,9 +15,15 @@ from store.tasks import records as tasks
 
 
 def listed(
-    db: Reader, caller: Caller, scope_name: str | None, status: str | None, after: str, limit: int
+    db: Reader,
+    caller: Caller,
+    scope_name: str | None,
+    status: str | None,
+    after: str,
+    limit: int,
+    newest_first: bool,
 ) -> list[JsonObject]:
-    page = approvals.visible(db, caller, scope_name, status, after, limit)
+    page = approvals.visible(db, caller, scope_name, status, after, limit, newest_first)
     return [_summary(db, caller, approval) for approval in page]
 
 

@@ -1,13 +1,13 @@
 """Work: the queues, one task, and the cards that wait for a person."""
 
 from hub.console.pages import download, form, shown
-from hub.operations import approvals, calls, confirmations, queues, steering, tasks
+from hub.operations import approvals, confirmations, queues, runs, steering, tasks
 
 PAGES = [
     shown("/work", "work.html"),
     shown("/tasks/<id>", "task.html"),
     download("/tasks/<id>/input", tasks.task_input),
-    form("hand-over", calls.hand_over, then="/tasks/{taskId}"),
+    form("hand-over", runs.submit, then="/tasks/{taskId}"),
     form("give-input", steering.give_input),
     form("cancel", steering.cancel),
     shown("/reconcile/<id>", "reconcile.html"),

@@ -127,8 +127,11 @@ async function follow() {
   );
   for (;;) {
     const news = new Promise((resolve) => (wake = resolve));
+    const began = performance.now();
     await refresh();
-    await pause(document.hidden ? 10 * REST_MS : REST_MS);
+    // A page that takes long to make, or that nobody looks at, is read less often.
+    const rest = Math.max(document.hidden ? 10 * REST_MS : REST_MS, 5 * (performance.now() - began));
+    await Promise.race([pause(Math.min(rest, POLL_MS)), new Promise((resolve) => (document.onvisibilitychange = resolve))]);
     const hurry = !streaming || sync.dataset.state !== "synced" || document.querySelector("[data-under-way]");
     await Promise.race([news, pause(hurry ? HURRY_MS : POLL_MS)]);
   }

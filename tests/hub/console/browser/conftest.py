@@ -2,11 +2,12 @@
 
 import os
 import shutil
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.hub.console.browser.demo import running_demo, sign_in
+from tests.hub.console.browser.demo import running_demo
 
 # The browser speaks to the hub and to nothing else.
 ALONE = [
@@ -44,10 +45,11 @@ def window(browser, demo):
         context.on(
             "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)
         )
+        if username:
+            cookie = {"name": f"hub{urlsplit(demo.url).port}", "value": getattr(demo, username).token}
+            context.add_cookies([cookie | {"url": demo.url}])
         page = context.new_page()
         page.goto(address)
-        if username:
-            sign_in(page, username, demo.password)
         return page
 
     yield open_window

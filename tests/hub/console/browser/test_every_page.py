@@ -1,0 +1,43 @@
+from importlib.resources import files
+from itertools import cycle
+
+from tests.hub.console.browser import tour
+from tests.upstreams import Upstream
+
+MARKUP = "\"'><img src=x class=planted>{{7*7}}&amp;"
+
+_FAULTS = """async () => {
+  const { violations } = await axe.run({ resultTypes: ["violations"] });
+  return violations
+    .filter(({ impact }) => ["serious", "critical"].includes(impact))
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
+}"""
+_TOO_WIDE = "document.documentElement.scrollWidth > innerWidth"
+_DESKTOP, _PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 800}
+
+
+def with_axe(page):
+    page.add_init_script((files("axe_playwright_python") / "axe.min.js").read_text("utf-8"))
+    return page
+
+
+def test_every_page_shows_markup_as_text_is_accessible_and_fits_a_phone(window, demo, tmp_path):
+    """One walk serves all three, since loading the pages is what takes the time. The themes take turns."""
+    with Upstream(tmp_path) as upstream:
+        marked = tour.pages_with(MARKUP, demo, upstream)
+    page = with_axe(window("admin"))
+    for address, theme in zip(dict.fromkeys([*tour.LISTS, *marked]), cycle(["light", "dark"])):
+        page.emulate_media(color_scheme=theme)
+        page.set_viewport_size(_DESKTOP)
+        assert page.goto(f"/console/{address}").ok == (address != "nowhere"), address
+        assert page.locator(".planted").count() == 0, address
+        assert address not in marked or MARKUP[1:] in page.locator("#main").text_content(), address
+        assert page.evaluate(_FAULTS) == [], address
+        page.set_viewport_size(_PHONE)
+        assert not page.evaluate(_TOO_WIDE), address
+
+
+def test_the_sign_in_form_is_accessible(window):
+    page = with_axe(window(None))
+    page.reload()
+    assert page.evaluate(_FAULTS) == []
