@@ -82,7 +82,5 @@ def _json_escape(character: str) -> str:
     return "".join(f"\\u{pair}" for pair in pairs)
 
 
-FILTERS: Mapping[str, Callable[..., Any]] = {
-    each.__name__: each
-    for each in (pretty, parsed, words, duration, size, counted, stretches, added, shell_word, matching)
-}
+_FILTERS = pretty, parsed, words, duration, size, counted, stretches, added, shell_word, matching
+FILTERS: Mapping[str, Callable[..., Any]] = {each.__name__: each for each in _FILTERS}

@@ -13,6 +13,7 @@ from tests.hub.console.browser.demo import running_demo
 ALONE = [
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
