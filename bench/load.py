@@ -33,6 +33,7 @@ class Sample:
     answered: int
     per_second: float
     p50_ms: float
+    longest_ms: float
 
 
 def drive(load: Load, connections: int, seconds: int) -> Sample:
@@ -54,7 +55,7 @@ def drive(load: Load, connections: int, seconds: int) -> Sample:
         raise BenchError(f"{load.url} gave {seen['wrong']} wrong replies, such as {wrong_reply.strip()!r}")
     if seen["lost"] or not seen["right"]:
         raise BenchError(f"{load.url} answered {seen['right']} requests and lost {seen['lost']}.")
-    return Sample(seen["right"], seen["right"] / seen["seconds"], seen["p50_ms"])
+    return Sample(seen["right"], seen["right"] / seen["seconds"], seen["p50_ms"], seen["longest_ms"])
 
 
 def medians(

@@ -1,7 +1,7 @@
 // An MCP server so cheap that a gateway in front of it is all that gets measured.
 // node echo.cjs PORT TOOLS: offers `echo`, `echo1`, `echo2`... at /mcp. GET /calls counts the calls so far.
 // A text that starts with `effect-NAME` takes a moment and is counted in GET /effects. POST /hold/on delays all
-// answers until POST /hold/off.
+// answers until POST /hold/off. With the argument `fill`, a result has about so many bytes more.
 const { createServer } = require("node:http");
 
 const [port, toolCount] = process.argv.slice(2).map(Number);
@@ -16,11 +16,17 @@ const effects = {};
 let calls = 0;
 let held = null;
 
+const LINE = 'The "gateway" answered in 12 ms, and wrote src/größe.py: nothing more to report.\n';
+const filler = (bytes) => `${LINE.repeat(bytes / (Buffer.byteLength(JSON.stringify(LINE)) - 2))}the end`;
+
 function answer({ method, params }) {
   switch (method) {
-    case "tools/call":
+    case "tools/call": {
       calls += 1;
-      return { result: { content: [{ type: "text", text: `echo:${params.arguments.text}` }], isError: false } };
+      const { text, fill } = params.arguments;
+      const texts = [`echo:${text}`, ...(fill ? [filler(fill)] : [])];
+      return { result: { content: texts.map((each) => ({ type: "text", text: each })), isError: false } };
+    }
     case "initialize":
       return {
         result: {

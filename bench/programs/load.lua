@@ -46,12 +46,13 @@ end
 function done(summary, latency)
   local errors = summary.errors
   print(string.format(
-    'FIGURES {"right": %d, "wrong": %d, "lost": %d, "seconds": %f, "p50_ms": %f}',
+    'FIGURES {"right": %d, "wrong": %d, "lost": %d, "seconds": %f, "p50_ms": %f, "longest_ms": %f}',
     thread:get("right"),
     thread:get("wrong"),
     errors.connect + errors.read + errors.write + errors.timeout,
     summary.duration / 1e6,
-    latency:percentile(50) / 1e3
+    latency:percentile(50) / 1e3,
+    latency.max / 1e3
   ))
   print(thread:get("wrong_reply"))
 end

@@ -1,12 +1,10 @@
 """What a hub spends while it only waits, with no bots and with many that are not due."""
 
-import base64
-import hashlib
 import os
 import time
 from pathlib import Path
 
-from bench import history
+from bench import history, reads
 from bench.servers.hub import Hub, start_hub
 from bench.stage import BenchError, Server, Stage
 from bench.table import Column, Table
@@ -18,10 +16,6 @@ from store.identity import callers
 
 SIZES = {"no triggers": 0, "10,000 idle triggers": 10_000}
 SECONDS = 65  # an idle scheduler looks round once a minute, and that must count
-SKILL = {
-    "SKILL.md": b"---\nname: report\ndescription: Reports\n---\nReport.\n",
-    "skillpack.json": b'{"triggers": ["schedule", "connector-event"]}',
-}
 IDLE = (
     Trigger(every_seconds=86400),
     Trigger(cron="0 0 29 2 *", time_zone="Europe/Berlin"),
@@ -42,15 +36,7 @@ def run(stage: Stage) -> Table:
 
 def _hub_with(stage: Stage, bots: int) -> Hub:
     hub = start_hub(stage)
-    files = [
-        {
-            "path": f".claude/skills/report/{name}",
-            "base64": base64.b64encode(data).decode(),
-            "sha256": hashlib.sha256(data).hexdigest(),
-        }
-        for name, data in SKILL.items()
-    ]
-    hub.approve(hub.api("POST", "/harness/import", {"harness": "claude-code", "files": files})["approvalId"])
+    reads.import_skill(hub)
     hub.api("POST", "/workers", {"name": "idle"})
     hub.server.kill()
     work = Work("report", (Channel(channels.EVENTS),), worker="idle")
