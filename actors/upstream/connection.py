@@ -113,8 +113,8 @@ class Connection:
         self.chunks.append(chunk)
 
     def on_message_complete(self) -> None:
-        self._bytes_without_body = 0
-        self.complete = self.status != 0  # an interim 1xx reply is not the answer
+        if self.status:  # an interim 1xx reply is not the answer
+            self.complete, self._bytes_without_body = True, 0
 
 
 class Pool:

@@ -3,6 +3,8 @@
 from attrs import frozen
 
 _EDGE_BYTES = 256
+_FLOOD_LINES = 256  # in one read
+_FLOOD_SECONDS_A_LINE = 30e-6  # about ten times what a line costs
 
 
 @frozen
@@ -11,6 +13,11 @@ class Overlong:
 
     head: bytes
     tail: bytes
+
+
+def pause_after(lines: int) -> float:
+    """How long to leave a flood unread, so that it cannot take the processor from other calls."""
+    return lines * _FLOOD_SECONDS_A_LINE if lines > _FLOOD_LINES else 0
 
 
 class Lines:
@@ -50,6 +57,7 @@ class Events:
         self.overflowed = False
         self.last_id: bytes | None = None
         self.retry_seconds = 1.0
+        self.pause_seconds = 0.0  # that the latest bytes call for
         self._limit = limit
         self._lines = Lines(limit)
         self._after_return = False
@@ -57,13 +65,16 @@ class Events:
         self._fields: dict[bytes, bytes] = {}
 
     def feed(self, data: bytes) -> list[bytes]:
+        self.pause_seconds = 0
         if not data:
             return []
         # A line ends in CR, LF or both, and the pair may be split between two reads.
         after_return, self._after_return = self._after_return, data.endswith(b"\r")
         data = data.removeprefix(b"\n") if after_return else data
         events = []
-        for line in self._lines.feed(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")):
+        lines = self._lines.feed(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+        self.pause_seconds = pause_after(len(lines))
+        for line in lines:
             if isinstance(line, Overlong) or len(self._data) > self._limit:
                 self.overflowed = True
                 break

@@ -52,6 +52,8 @@ class HttpRequest(Request):
 
     async def advance(self) -> None:
         if connection := self.connection:
+            if self._events and self._events.pause_seconds:
+                await trio.sleep(self._events.pause_seconds)
             if not connection.closed:
                 await connection.advance()
             if not self.ended:

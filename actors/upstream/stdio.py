@@ -12,7 +12,7 @@ from trio.lowlevel import FdStream, ParkingLot
 from actors.executor import Target
 from actors.sandbox import Child
 from actors.upstream import child, messages
-from actors.upstream.framing import Lines, Overlong
+from actors.upstream.framing import Lines, Overlong, pause_after
 from actors.upstream.messages import Stale
 from actors.upstream.session import LISTEN, MODERN, SUBJECTS, Arrival, Request, Session
 from store.errors import Code, HubError
@@ -181,8 +181,10 @@ class StdioSession(Session):
 async def _read(stream: FdStream, limit: int, take: Callable[[bytes | Overlong], None]) -> None:
     lines = Lines(limit)
     async for data in stream:
-        for line in lines.feed(bytes(data)):
+        for line in (read := lines.feed(bytes(data))):
             take(line)
+        if pause := pause_after(len(read)):
+            await trio.sleep(pause)
     take(lines.feed(b"\n")[0])
 
 

@@ -33,3 +33,11 @@ def test_an_endless_line_takes_bounded_memory_and_spoils_no_other():
     tracemalloc.stop()
     assert peak < 2**20
     assert lines.feed(b"!\nnext\n") == [Overlong(b"x" * 256, b"x" * 255 + b"!"), b"next"]
+
+
+def test_only_a_flood_of_lines_calls_for_a_pause():
+    events = Events(10**6)
+    events.feed(b": more\n" * 9000)
+    assert events.pause_seconds > 0.1
+    events.feed(b"data: %b\n\n" % (b"x" * 60_000))
+    assert events.pause_seconds == 0
