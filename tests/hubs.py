@@ -115,8 +115,8 @@ class _Serving:
 class LocalHub(_Serving):
     """A hub in this process. People and scopes are put straight into its store, to keep tests quick."""
 
-    def __init__(self):
-        self._skipped = 0
+    def __init__(self, skipped):
+        self._skipped = skipped
 
     def now(self):
         return wall_clock() + self._skipped
@@ -162,9 +162,9 @@ def _client(url):
 
 
 @asynccontextmanager
-async def local_hub(path, **settings):
+async def local_hub(path, skipped=0, **settings):
     """Leaving the block is like a crash: nothing is drained."""
-    hub, chosen = LocalHub(), Settings(bind="127.0.0.1:0", **settings)
+    hub, chosen = LocalHub(skipped), Settings(bind="127.0.0.1:0", **settings)
     hub.folder = DataFolder(path)
     with listening.bind(chosen) as listener:
         hub.url = listening.url_of(chosen, listener)
