@@ -34,6 +34,7 @@ class ScopeQueue:
         self._nursery: trio.Nursery | None = None
         self._draining = False
         self.last_called = -math.inf
+        self.drained = trio.Event()
 
     async def run(self) -> None:
         traces.current.set(None)
@@ -49,6 +50,7 @@ class ScopeQueue:
                 if len(self._waiting) > _LONG_BACKLOG and self._others_are_active(self):
                     await trio.sleep(_WALKING_PACE_SECONDS)
         self._nursery = None
+        self.drained.set()
 
     def put(self, queued: Queued) -> None:
         self._waiting.put(queued)
@@ -130,6 +132,14 @@ class ScopeQueues:
 
     def offer(self, queued: Queued) -> None:
         self.of(queued.lane.scope_id, queued.lane.runs).put(queued)
+
+    async def drain_runs(self) -> None:
+        """Let the runs that have started end, while their calls are still served."""
+        draining = [queue for (_, runs), queue in self._queues.items() if runs]
+        for queue in draining:
+            queue.drain()
+        for queue in draining:
+            await queue.drained.wait()
 
     async def drain(self) -> None:
         self._draining.set()

@@ -54,8 +54,10 @@ async def run(
                 announce(hub.url, generated)
                 await anext(signals)
                 log.info("draining", seconds=settings.drain_seconds)
-                hub.stopping.set()
                 with trio.move_on_after(settings.drain_seconds):
+                    with trio.move_on_after(settings.drain_seconds / 2):  # runs call through the open door
+                        await hub.queues.drain_runs()
+                    hub.stopping.set()
                     await _drain(hub)
                 nursery.cancel_scope.relative_deadline = _LAST_REPLIES_SECONDS
 

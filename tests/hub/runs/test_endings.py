@@ -1,13 +1,16 @@
+import signal
 from contextlib import nullcontext
 
 import pytest
+import trio
 
 from store.folder import DataFolder
 from store.ids import MINUTE
 from tests.hub.runs import fake
 from tests.hub.runs.fake import publish_skill, run, start
-from tests.hubs import Api, local_hub, refused
+from tests.hubs import Api, hub_process, local_hub, refused
 from tests.sandboxing import needs_sandbox
+from tests.upstreams import until
 
 pytestmark = needs_sandbox
 
@@ -92,3 +95,19 @@ async def test_a_skill_that_is_disabled_while_its_run_waits_does_not_start(hub, 
     await hub.admin.post(f"/v1/assets/{skill_id}/disable")
     with refused("SOURCE_NOT_APPROVED"):
         await far.post("/v1/leases/start", fence=fence)
+
+
+async def test_a_hub_that_drains_still_serves_the_calls_of_a_run(tmp_path, upstream, model):
+    script = "call('up.slow_write', value='x', gate='first'); write('a', call('up.echo', text='late'))"
+    async with hub_process(tmp_path / "data") as hub:
+        await hub.provider("up", upstream.http())
+        fake.add_runner(hub.folder, model)
+        await publish_skill(hub, "late", script, tools=["up.slow_write", "up.echo"])
+        task_id = await start(hub.admin, "late")
+        await until(lambda: upstream.effects)
+        hub.process.send_signal(signal.SIGTERM)
+        await until(lambda: "draining" in hub.log.read_text())
+        upstream.release("first")
+        await trio.to_thread.run_sync(hub.process.communicate)
+    async with local_hub(tmp_path / "data") as hub:
+        assert await fake.outputs_of(hub.admin, await hub.admin.ended(task_id)) == {"a": "late"}
