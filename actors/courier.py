@@ -5,7 +5,6 @@ import hmac
 import ssl
 from collections import defaultdict
 
-import httpx2
 import structlog
 import trio
 
@@ -52,6 +51,8 @@ class Courier:
             self._in_hand.remove(delivery.id)
 
     async def _failure_of(self, delivery: Delivery) -> str | None:
+        import httpx2  # only a hub with webhooks needs its memory
+
         try:
             profile = self._profiles.approved(delivery.profile_digest)
             with trio.fail_after(min(profile.timeout, _LONGEST_SECONDS)):
@@ -68,6 +69,8 @@ class Courier:
 
 async def _post(profile: Profile, delivery: Delivery, timestamp: int) -> int:
     """The status alone: no redirect is followed, and the reply's body is never read."""
+    import httpx2
+
     signed = f"{delivery.id}.{timestamp}.".encode() + delivery.body
     signature = base64.b64encode(hmac.digest(profile.signing_bytes, signed, "sha256")).decode()
     headers = {

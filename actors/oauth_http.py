@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Annotated, TypeAlias, TypeVar
 from urllib.parse import quote, urlsplit
 
-import httpx2
 import msgspec
 import trio
 from attrs import frozen
@@ -66,6 +65,8 @@ class Remote:
         headers: Mapping[str, str] | None = None,
     ) -> tuple[int, JsonObject]:
         """The status and the JSON object, if there is one."""
+        import httpx2  # only a hub with such sign-ins needs its memory
+
         body = bytearray()
         sent = {"accept": "application/json", "accept-encoding": "identity", **(headers or {})}
         try:

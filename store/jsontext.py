@@ -17,20 +17,21 @@ MAX_DEPTH = 128
 
 def _exact(literal: str) -> float | Decimal:
     """A float where that keeps the number's value, else a Decimal."""
-    exact, near = Decimal(literal), float(literal)
-    return near if Decimal(repr(near)) == exact else exact
+    shortest = repr(near := float(literal))
+    return near if shortest == literal or Decimal(shortest) == Decimal(literal) else Decimal(literal)
 
 
 def _one_spelling(literal: str) -> Raw:
     """1, 1.0 and 10e-1 are one number, so they get one spelling."""
-    negative, digit_tuple, exponent = Decimal(literal).as_tuple()
-    written = "".join(map(str, digit_tuple))
+    mantissa, _, exponent = literal.lower().partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    written = (whole + fraction).lstrip("-0")
     digits = written.rstrip("0")
     if not digits:
         return Raw(b"0")
-    power = int(exponent) + len(written) - len(digits)
+    power = int(exponent or 0) - len(fraction) + len(written) - len(digits)
     tail = "0" * power if 0 <= power <= 400 else f"e{power}"
-    return Raw(f"{'-' * negative}{digits}{tail}".encode())
+    return Raw(f"{'-' * (literal[0] == '-')}{digits}{tail}".encode())
 
 
 _decoder = msgspec.json.Decoder(float_hook=_exact)

@@ -1,9 +1,10 @@
-"""The tokens that the hub signs for upstreams, and the key that it signs them with."""
+"""The tokens that the hub signs for upstreams, and the key that it signs them with.
+
+joserfc is imported where it is used, since few hubs sign anything.
+"""
 
 import secrets
-
-from joserfc import jwt
-from joserfc.jwk import ECKey
+from typing import TYPE_CHECKING
 
 from store import audit, jsontext
 from store.credentials.tokens import Token
@@ -16,18 +17,25 @@ from store.ids import MINUTE, SECOND, new_id
 from store.jsontext import JsonObject
 from store.vault import Vault
 
+if TYPE_CHECKING:
+    from joserfc.jwk import ECKey
+
 ALGORITHM = "ES256"
 LIFE = 5 * MINUTE
 
 
-def sign(key: ECKey, claims: JsonObject, now: int) -> Token:
+def sign(key: "ECKey", claims: JsonObject, now: int) -> Token:
+    from joserfc import jwt
+
     timing = {"iat": now // SECOND, "exp": (now + LIFE) // SECOND, "jti": secrets.token_urlsafe(12)}
     header = {"alg": ALGORITHM, "kid": key.kid}
     return Token.lasting(jwt.encode(header, claims | timing, key, [ALGORITHM]), now, LIFE)
 
 
 @cached("signing_keys")
-def current_key(db: Reader, vault: Vault) -> ECKey:
+def current_key(db: Reader, vault: Vault) -> "ECKey":
+    from joserfc.jwk import ECKey
+
     [(key_id, sealed)] = db.rows("SELECT id, sealed FROM signing_keys WHERE replaced_at IS NULL")
     try:
         return ECKey.import_key(jsontext.decode(vault.unseal(sealed, key_id)))
@@ -65,6 +73,8 @@ def rotate(tx: Transaction, caller: Caller, vault: Vault) -> JsonObject:
 
 
 def _add_key(tx: Transaction, vault: Vault) -> str:
+    from joserfc.jwk import ECKey
+
     key_id = new_id("key", tx.now)
     key = ECKey.generate_key("P-256", {"kid": key_id, "use": "sig", "alg": ALGORITHM})
     sealed = vault.seal(jsontext.encode(key.as_dict(private=True)).decode(), key_id)
