@@ -29,7 +29,7 @@ from actors.waits import Waits
 from actors.worker import Worker
 from actors.writer import Clock, Writer, wall_clock
 from hub import logs
-from hub.harness.performer import Performer
+from hub.harness.on_demand import PerformerOnDemand
 from hub.metrics import Metrics
 from hub.services import Hub
 from hub.settings import Settings
@@ -87,7 +87,7 @@ async def open_hub(
         worker = Worker(
             desk,
             ComparedFirst(providers, drift),
-            Performer(desk.runs, folder, settings, url),
+            PerformerOnDemand(desk.runs, folder, settings, url),
             lambda order: profiles.approved(order.profile_digest),
             settings.late_answer_seconds,
         )
