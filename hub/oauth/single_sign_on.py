@@ -11,6 +11,7 @@ from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
+from actors.allowances import Rate
 from actors.oauth_http import Metadata, Remote, basic_authorization
 from hub import links
 from hub.oauth import addresses
@@ -27,6 +28,9 @@ from store.jsontext import JsonObject
 
 _PROVIDER = Remote("The identity provider")
 _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)] + ["Ed25519"]
+_STEPS = Rate(
+    600, 10 * MINUTE, "sign-ins"
+)  # each makes the hub ask the provider; an office may be one address
 _LEEWAY = MINUTE
 _MAX_HEADER_BYTES = 8192
 
@@ -37,9 +41,11 @@ class _Issued:
     access_token: str | None = field(default=None, repr=False)
 
 
-async def start(hub: Hub, return_to: str, *, fresh: bool) -> tuple[Trip, str]:
+async def start(visitor: Visitor, return_to: str, *, fresh: bool) -> tuple[Trip, str]:
     """The trip, and where it leads. With `fresh`, the provider is to ask for the person's credentials again."""
-    provider, settings = await _discover(hub.settings), hub.settings
+    hub, settings = visitor.hub, visitor.hub.settings
+    visitor.spend(_STEPS)
+    provider = await _discover(settings)
     again = {"prompt": "login", "max_age": "0"} if fresh else {}
     asked = {"nonce": secrets.token_urlsafe(32), **again}
     trip = Trip(hub.clock(), asked | {"return_to": return_to})
@@ -50,6 +56,7 @@ async def start(hub: Hub, return_to: str, *, fresh: bool) -> tuple[Trip, str]:
 async def finish(visitor: Visitor, trip: Trip, returned: Mapping[str, str]) -> str:
     """A session token for whomever the provider vouches for."""
     hub, settings = visitor.hub, visitor.hub.settings
+    visitor.spend(_STEPS)
     grant = trip.grant(returned, settings.oidc_issuer, _callback(hub))
     provider = await _discover(settings)
     issued = await _trade(settings, provider, grant)

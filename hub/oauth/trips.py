@@ -1,6 +1,7 @@
 """A browser's trip to another authorization server and back, by authorization code with PKCE."""
 
 import secrets
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Mapping
 from typing import Self
 
@@ -34,7 +35,7 @@ class Trip:
         return prepare_grant_uri(endpoint, client_id, "code", callback, state=self.state, **{**pkce, **more})
 
     def sealed(self, vault: Vault, label: str) -> str:
-        return vault.seal(msgspec.json.encode(self).decode(), label).hex()
+        return urlsafe_b64encode(vault.seal(msgspec.json.encode(self).decode(), label)).decode()
 
     @classmethod
     def resumed(cls, vault: Vault, label: str, sealed: str, state: str, now: int) -> Self:
@@ -43,7 +44,7 @@ class Trip:
             "This sign-in was not started in this browser, or took too long. Start it again.",
         )
         try:
-            trip = msgspec.json.decode(vault.unseal(bytes.fromhex(sealed), label), type=cls)
+            trip = msgspec.json.decode(vault.unseal(urlsafe_b64decode(sealed), label), type=cls)
         except (HubError, ValueError):
             raise stale from None
         if not secrets.compare_digest(trip.state.encode(), state.encode()) or now > trip.started_at + LIFE:

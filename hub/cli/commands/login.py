@@ -51,6 +51,8 @@ def login(
         )
     )
     session.report(reply, f"Signed in to {client.url} as {reply['username']}, until {reply['expiresAt']}.")
+    if not reply["roles"]:
+        output.note("You have no role in any scope yet. Ask an administrator for one.")
     if os.environ.get("HUB_TOKEN"):
         output.note("HUB_TOKEN is set, and commands use it instead of this login.")
 

@@ -37,7 +37,7 @@ async def _leave_for_identity_provider(visit: Visit) -> Response:
 
     query = visit.http.args
     trip, address = await single_sign_on.start(
-        visit.hub, own_address(query.get("back", "")), fresh="fresh" in query
+        visit.visitor, own_address(query.get("back", "")), fresh="fresh" in query
     )
     return _carrying(visit, "sso", trip, visit.redirect(address))
 

@@ -114,6 +114,22 @@ async def test_a_code_needs_its_client_address_verifier_and_resource_and_works_o
     assert await is_dead(client, tokens)
 
 
+async def test_odd_text_in_any_field_is_an_oauth_error_and_never_a_fault(hub, client):
+    code = await client.code()
+    good = {
+        "grant_type": "authorization_code",
+        "code": code,
+        "redirect_uri": CALLBACK,
+        "code_verifier": client.verifier,
+    }
+    for field in (*good, "client_id", "client_secret", "resource"):
+        answer = await client.post("/oauth/token", **good | {field: 'é"\\\0\r\n'})
+        assert isinstance(answer["error"], str), field
+    async with tab(hub, "admin") as browser:
+        answer = onward(await submit(browser, client.request(state='é"\r\nx: y'), allow="yes", scope="main"))
+    assert query_of(answer)["state"] == 'é"\r\nx: y'
+
+
 async def test_a_refresh_token_used_twice_ends_its_family(hub, client):
     first, answers = await client.tokens(), []
     assert (await (await Client.registered(hub)).refresh(first))["error"] == "invalid_grant"

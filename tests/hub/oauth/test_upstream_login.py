@@ -17,7 +17,7 @@ async def test_a_call_without_a_login_gives_the_link_that_connects_one(hub, upst
         assert (await submit(guest, link)).status_code == 403
         assert "your own calls only" in (await browser.get(link)).text
         there = onward(await submit(browser, link))
-        assert query_of(there)["resource"] == upstream.http()["url"]
+        assert query_of(there)["resource"] == authority.forms[0]["resource"]
         back = (await browser.post(there, data={"user": "mia upstream"})).headers["location"]
         assert (await other.get(back)).status_code == 403
         for change in ({"state": "other"}, {"iss": "https://example.test"}):
