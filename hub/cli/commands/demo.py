@@ -1,6 +1,7 @@
 """Running a hub to look at."""
 
 import secrets
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -25,8 +26,8 @@ def demo(data: Path | None, port: int) -> None:
 
     if data and data.exists() and any(data.iterdir()):
         raise HubError(Code.INVALID_PAYLOAD, f"{data} is not empty, and the demo never touches a real hub.")
-    with TemporaryDirectory(prefix="hub-demo-") as scratch:
-        trio.run(_run, DataFolder(data.absolute() if data else Path(scratch)), port)
+    with nullcontext(str(data)) if data else TemporaryDirectory(prefix="hub-demo-") as place:
+        trio.run(_run, DataFolder(Path(place).absolute()), port)
 
 
 async def _run(folder: DataFolder, port: int) -> None:

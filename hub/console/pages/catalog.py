@@ -18,7 +18,7 @@ async def _connect(visit: Visit) -> Response:
 
 async def _upload(visit: Visit) -> Response:
     """The body is the file, so that it goes to disk as it arrives. The form's other fields are in the query."""
-    kept = await invoke(upload, visit.context, fields.request_of(visit.http.args))
+    kept = await invoke(upload, visit.context, fields.request_of(fields.of_body(visit.http.query_string)))
     return visit.redirect(f"{links.ROOT}/materials/{kept['id']}?sha256={kept['sha256']}")
 
 

@@ -180,11 +180,13 @@ def test_an_invitations_link_lets_the_newcomer_in(window, demo):
     expect(newcomer.locator("footer")).to_contain_text("newcomer")
 
 
-def test_an_uploaded_page_is_shown_as_its_text(window):
+def test_a_private_upload_of_html_is_shown_as_its_text(window):
     page, content = window("member", "/console/materials"), b"<h1>Runbook</h1>\r\n"
     chooser = page.get_by_label("File to upload")
     chooser.set_input_files({"name": "a b.html", "mimeType": "text/html", "buffer": content})
+    page.get_by_label("Only for me").check()
     press(page, "Upload")
     expect(page.locator("h1")).to_have_text("a b.html")
+    expect(page.locator(".head")).to_contain_text("private")
     expect(page.locator("pre")).to_have_text("<h1>Runbook</h1>")
     expect(page.locator("#side")).to_contain_text(sha256(content))
