@@ -10,7 +10,7 @@ from attrs import Factory, define
 
 from hub.harness import bypasses, settings_files
 from hub.harness.adapter import Adapter
-from hub.harness.adapters import adapter_for
+from hub.harness.adapters import adapter_for, chosen
 from hub.harness.connection import SERVER, TOKEN_KEYS, TOKEN_VARIABLE, Config, Connection, Rule
 from hub.harness.folder import Folder, locked
 from hub.harness.items import File, invalid
@@ -46,6 +46,12 @@ def connect(
         written = edits.open(RECORD)[adapter.id]
         report |= bypasses.find(adapter.connection, written, None if user else path, home)
     return reports
+
+
+def connectable(path: Path, *, user: bool) -> list[str]:
+    """The harnesses detected. One that has no config for the user does not stop the others."""
+    found = chosen(path, user=user)
+    return [one for one in found if not user or adapter_for(one).connection.config.user] or found
 
 
 @define

@@ -23,10 +23,9 @@ def connect(
 
     Run it again when your tools or your role have changed. No token is written to any file.
     """
-    from hub.harness import adapters
-    from hub.harness.connect import connect
+    from hub.harness.connect import connect, connectable
 
-    chosen = harnesses or adapters.chosen(folder, user=user)
+    chosen = harnesses or connectable(folder, user=user)
     permissions = Registry(session.client).permissions()
     reports = connect(
         folder, chosen, f"{session.url}/mcp", permissions, user=user, home=Path.home(), oauth=oauth

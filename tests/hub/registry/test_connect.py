@@ -59,6 +59,12 @@ async def test_connecting_again_changes_nothing_and_no_token_is_written(hub, cli
     assert (await cli.json("import", folder, "--dry-run"))["items"] == []
 
 
+async def test_connecting_the_user_passes_over_a_harness_that_has_only_project_configs(cli, tmp_path):
+    write(tmp_path / "home", {".circle/settings.json": "{}", ".codex/config.toml": ""})
+    assert [report["harness"] for report in await cli.json("connect", "--user")] == ["codex"]
+    await cli.refused("INVALID_PAYLOAD", "connect", "circle", "--user")
+
+
 async def test_a_new_role_replaces_the_hubs_rules_and_keeps_ones_own(hub, cli):
     write(
         cli.cwd, {".claude/settings.json": '{"permissions": {"deny": ["Bash(rm *)", "mcp__hub__up_look"]}}'}
