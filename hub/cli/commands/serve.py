@@ -2,6 +2,8 @@
 
 import os
 import shlex
+import sys
+from importlib import import_module
 
 import click
 
@@ -20,6 +22,7 @@ def serve(folder: DataFolder, bind: str | None) -> None:
     On an empty folder it creates the administrator `admin`, whose password is HUB_ADMIN_PASSWORD, or else is
     generated and shown once.
     """
+    _import_structlog_without_rich()
     import trio
 
     from hub import logs, server, settings
@@ -43,3 +46,13 @@ def serve(folder: DataFolder, bind: str | None) -> None:
     logs.configure()
     chosen = settings.load(folder.settings, {**os.environ, **({"HUB_BIND": bind} if bind else {})})
     trio.run(server.run, folder, chosen, os.environ.get("HUB_ADMIN_PASSWORD"), announce)
+
+
+def _import_structlog_without_rich() -> None:
+    """It loads rich if it can, which is 5 MB for a way of printing tracebacks that the hub's log never uses."""
+    if "rich" not in sys.modules:
+        sys.modules["rich"] = None  # type: ignore[assignment]
+        try:
+            import_module("structlog")
+        finally:
+            del sys.modules["rich"]
