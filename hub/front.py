@@ -61,9 +61,9 @@ class Front:
         large = chunked or declared > _SMALL_BYTES
         try:
             seat = self._capacity.admit(self._proven(client) if large else client, began)
-            if large and not chunked:
+            if declared > _SMALL_BYTES and seat.client != _ANONYMOUS:  # a stranger's word reserves nothing
                 self._capacity.hold_body(seat, declared)
-            body = self._metered(seat, receive) if chunked else receive
+            body = self._metered(seat, receive) if large else receive
             await (self._mcp if door == "mcp" else self._quart)(scope, body, send_counted)
         except* HubError as refusals:
             refusal = _refusal_in(refusals)

@@ -87,6 +87,14 @@ async def test_large_bodies_share_a_budget_that_a_disconnect_gives_back(hub):
 
 
 @pytest.mark.parametrize("settings", [{"max_bytes_in_flight": MIB}])
+async def test_a_stranger_cannot_reserve_the_budget_by_announcing_a_body(hub):
+    announced = head(hub.anonymous, "POST /mcp", f"Content-Length: {MIB}", "Expect: 100-continue")
+    async with await connect(hub, announced) as stranger:
+        assert b" 100 " in await stranger.receive_some()
+        assert (await hub.admin.request("POST", "/v1/originals?name=a", b"x" * (MIB // 2))).is_success
+
+
+@pytest.mark.parametrize("settings", [{"max_bytes_in_flight": MIB}])
 async def test_an_endless_body_sent_to_a_long_poll_is_not_kept(hub, upstream):
     await hub.provider("up", upstream.http())
     poll = f"GET /v1/tasks/{await hub.admin.submit('up.slow_read')}/result?waitMs=60000"
