@@ -13,6 +13,7 @@ from store.identity import scopes
 from store.ids import rfc3339
 from store.jsontext import JsonObject
 from store.profiles import WEBHOOK, Profiles
+from store.runs import records as runs
 from store.tasks import records as tasks
 from store.tasks.records import Phase, Task
 
@@ -47,7 +48,6 @@ def publish(tx: Transaction, task: Task) -> None:
     if run is None:
         return
     bot = records.of_revision(tx, run.revision_id)
-    made = tx.rows("SELECT id, sha256 FROM materials WHERE task_id = ? AND kind = 'artifact'", task.id)
     result = {
         "bot": bot.name,
         "botId": bot.id,
@@ -55,7 +55,7 @@ def publish(tx: Transaction, task: Task) -> None:
         "status": task.phase,
         "code": task.error and jsontext.decode(task.error)["code"],
         "evidenceId": task.evidence_id,
-        "artifacts": [dict(artifact) for artifact in made],
+        "artifacts": runs.artifacts(tx, task.id),
     }
     for channel in bot.work.channels:
         CHANNELS[channel.kind](tx, channel, task, result)

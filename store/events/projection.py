@@ -57,7 +57,7 @@ def project(db: Reader, caller: Caller, event: Event, name: str) -> JsonObject:
         "taskId": event.task_id,
         **fixed,
         "facts": facts,
-        "content": _content(db, event, fixed["evidenceId"]) if has_content else None,
+        "content": _content(db, event, fixed["evidenceId"], facts) if has_content else None,
     }
 
 
@@ -77,7 +77,7 @@ def _facts_as_body(event: Event) -> Blob:
     return Blob(jsontext.sha256(event.facts), len(event.facts), event.facts)
 
 
-def _content(db: Reader, event: Event, evidence_id: str | None) -> JsonObject:
+def _content(db: Reader, event: Event, evidence_id: str | None, facts: JsonObject) -> JsonObject:
     if event.body_sha256:
         sha256, size = (
             event.body_sha256,
@@ -86,8 +86,12 @@ def _content(db: Reader, event: Event, evidence_id: str | None) -> JsonObject:
     else:
         sha256, size = _facts_as_body(event).sha256, len(event.facts)
     content = {"sha256": sha256, "size": size, "downloadPath": f"/v1/events/{event.seq}/content"}
+    retained = [
+        artifact | {"downloadPath": "/v1/materials/{id}/content?sha256={sha256}".format_map(artifact)}
+        for artifact in facts.get("artifacts", ())
+    ]
     if evidence_id:
-        retained = db.value("SELECT sha256 FROM evidence WHERE id = ?", evidence_id)
+        digest = db.value("SELECT sha256 FROM evidence WHERE id = ?", evidence_id)
         path = f"/v1/evidence/{evidence_id}/content"
-        content["retained"] = [{"id": evidence_id, "sha256": retained, "downloadPath": path}]
-    return content
+        retained.insert(0, {"id": evidence_id, "sha256": digest, "downloadPath": path})
+    return content | {"retained": retained} if retained else content

@@ -118,5 +118,5 @@ def _tools(db: Reader, plan: Plan, declared: list[str]) -> list[Tool]:
     if stray := sorted(set(plan.confirmed).difference(names)):
         message = f"{stray[0][:100]!r} is confirmed in advance, but is not one of the run's tools."
         raise HubError(Code.INVALID_PAYLOAD, message)
-    # A trial is there to show what the skill really calls.
+    # A trial is there to show what the skill really calls, so it is offered more than it declares.
     return [owned[name] for name in (owned if plan.draft and not plan.tools else dict.fromkeys(names))]

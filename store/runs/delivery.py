@@ -15,7 +15,7 @@ from store.materials import artifacts, media
 from store.materials.artifacts import Recipe
 from store.materials.records import Content, Custody, MaterialName, Sha256
 from store.outcomes import Answered, Lost
-from store.runs import records
+from store.runs import records, trials
 from store.runs.orders import RunOrder
 from store.tasks import leases, settlement
 from store.tasks import records as tasks
@@ -62,20 +62,21 @@ def deliver(tx: Transaction, fence: int, product: Product, input_life: int) -> b
     if run.harness is None:
         message = "The harness exited, but the skill was never seen to reach the model. Nothing is delivered."
         raise HubError(Code.RUNTIME_FAILED, message)
+    trials.require_declared(tx, task.id, "the skill")
     made = _keep(tx, task, run.revision_id, product.contents)
     conclusion = {"origin": "script-conclusion", "skillLoaded": True, "exitStatus": 0, "outputs": made}
     judgment = {"origin": "model-judgment", "answer": product.answer}
-    for finding in (conclusion, judgment):
+    for finding, facts in ((conclusion, {"artifacts": records.artifacts(tx, task.id)}), (judgment, {})):
         body = blobs.prepare(tx.folder, jsontext.encode(finding))
         blobs.hold(tx, body)
-        tasks.announce(tx, task, f"run.{finding['origin']}", body.sha256)
+        tasks.announce(tx, task, f"run.{finding['origin']}", body.sha256, **facts)
     found = {
         "artifacts": made,
         "scriptConclusion": conclusion,
         "modelJudgment": judgment,
         "calls": records.calls(tx, task.id),
     }
-    lines = [f"Output {each['name']}: {each['id']}, {each['size']:,} bytes" for each in made]
+    lines = ["Output {name}: {id}, {size:,} bytes, SHA-256 {sha256}".format_map(each) for each in made]
     text = "\n".join([*lines, f"The model's last answer, which proves nothing: {product.answer or 'none'}"])
     result = jsontext.encode({"content": [{"type": "text", "text": text}], "structuredContent": found})
     return settlement.report(

@@ -73,6 +73,11 @@ def calls(db: Reader, run_id: str) -> list[JsonObject]:
     return [dict(row) for row in rows]
 
 
+def artifacts(db: Reader, run_id: str) -> list[JsonObject]:
+    sql = "SELECT id, sha256 FROM materials WHERE task_id = ? AND kind = 'artifact'"
+    return [dict(row) for row in db.rows(sql, run_id)]
+
+
 def read_restricted(db: Reader, run_id: str) -> bool:
     """Whether it called a provider whose results must never be opened to the whole scope."""
     sql = (

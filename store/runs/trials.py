@@ -1,6 +1,7 @@
 """An author's try at a draft, and what runs have shown about a revision."""
 
 from store.assets import drafts
+from store.assets import records as assets
 from store.assets.records import Asset, Item, Revision
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
@@ -9,6 +10,7 @@ from store.identity.roles import Action
 from store.identity.scopes import Scope
 from store.jsontext import JsonObject
 from store.runs import records
+from store.runs.records import Run
 
 
 def keep_draft(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> tuple[Asset, Revision]:
@@ -18,15 +20,28 @@ def keep_draft(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> tup
     return asset, drafts.keep(tx, caller, asset, item)
 
 
-def check(db: Reader, asset: Asset, revision: Revision) -> None:
-    """Where a skill declares no tools, its trial is only disclosed."""
-    declared, trial = revision.manifest["tools"], _last_trial(db, revision)
-    if declared and trial and (beyond := [tool for tool in trial["called"] if tool not in declared]):
+def refuse_undeclared(tx: Transaction, run: Run, tool: str) -> HubError | None:
+    """A trial is offered more than its draft declares, to show what it would reach for. It gets no more."""
+    declared = assets.revision(tx, run.revision_id).manifest["tools"] if run.trial else ()
+    if not declared or tool in declared:
+        return None
+    tx.run("INSERT OR IGNORE INTO undeclared_calls VALUES (?, ?)", run.task_id, tool)
+    return HubError(Code.SKILLPACK_CHECK_FAILED, f"The skill does not declare {tool}. Nothing was sent.")
+
+
+def require_declared(db: Reader, task_id: str, skill: str) -> None:
+    if beyond := db.values("SELECT tool FROM undeclared_calls WHERE run_id = ?", task_id):
         message = (
-            f"In its trial, {asset.name} called {', '.join(beyond)}, which it does not declare. "
+            f"In its trial, {skill} called {', '.join(beyond)}, which it does not declare. "
             "Add that to `tools` in its skillpack.json, or mend the skill."
         )
         raise HubError(Code.SKILLPACK_CHECK_FAILED, message, tools=beyond)
+
+
+def check(db: Reader, asset: Asset, revision: Revision) -> None:
+    """Where a skill declares no tools, its trial is only disclosed."""
+    if trial := _last_trial(db, revision):
+        require_declared(db, trial["taskId"], asset.name)
 
 
 def explain(db: Reader, revision: Revision) -> JsonObject:

@@ -21,3 +21,10 @@ CREATE TABLE run_calls (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX calls_by_run ON run_calls (run_id);
+
+-- What a trial tried to call beyond the tools that its draft declares. None of it was sent.
+CREATE TABLE undeclared_calls (
+    run_id TEXT NOT NULL REFERENCES runs,
+    tool TEXT NOT NULL,
+    PRIMARY KEY (run_id, tool)
+) STRICT, WITHOUT ROWID;

@@ -13,7 +13,7 @@ from store.ids import HOUR
 from store.providers import catalog
 from store.providers.pinned import Tool
 from store.receipts import Attempt
-from store.runs import children
+from store.runs import children, trials
 from store.tasks import confirmations, executions, leases, records
 from store.tasks.leases import Order
 from store.tasks.records import Flow, Phase, Task
@@ -52,7 +52,7 @@ def admit(
 ) -> Admission | HubError:
     """With `dispatch`, the embedded worker is standing by: its lease and intent share this commit.
 
-    A refusal that is returned, not raised, has left a request for confirmation to commit.
+    A refusal that is returned, not raised, has left a record to commit, such as a request for confirmation.
     """
     tool = _still_callable(tx, caller, submission)
     if not submission.keyless and (first := receipts.replay(tx, submission.attempt)):
@@ -64,6 +64,8 @@ def admit(
         return Admission(earlier_id, deduplicated=True, joined=True)
     reader_id = caller.id if submission.private or tool.provider.private else EVERYONE
     if caller.run:
+        if refusal := trials.refuse_undeclared(tx, caller.run, tool.name):
+            return refusal
         reader_id = children.reader_for(tx, caller.run, tool)
     elif tool.needs_confirmation and (
         refusal := confirmations.spend(

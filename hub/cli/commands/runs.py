@@ -91,7 +91,8 @@ def _save(materials: Materials, artifact: JsonObject, folder: Path) -> None:
     if not path.resolve().is_relative_to(folder.resolve()) or (
         path.exists() and path.read_bytes() != content
     ):
-        message = f"{path} is taken. Get this output with `hub materials download {artifact['id']}`."
+        command = "hub materials download {id} --sha256 {sha256}".format_map(artifact)
+        message = f"{path} is taken. Get this output with `{command}`."
         raise HubError(Code.STATE_CONFLICT, message)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)

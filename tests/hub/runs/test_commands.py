@@ -44,13 +44,15 @@ async def test_a_pinned_runner_performs_a_run_whose_files_are_downloaded(hub, cl
     assert "notes/said.txt" in (await cli("task", "result", handed["taskId"])).stdout
 
 
-async def test_a_trial_goes_with_the_push(hub, cli, tmp_path):
-    folder = write(tmp_path / "draft", fake.skill_files("echo", SCRIPT, tools=["up.write"])) / "echo"
-    assert (await cli.json("run", "--trial", folder))["private"]
-    assert "up.echo" in await cli.refused("SKILLPACK_CHECK_FAILED", "import", folder)
+async def test_a_trial_goes_with_the_push(hub, cli, upstream, tmp_path):
+    straying = fake.skill_files("echo", "call('up.write', value='x')", tools=["up.echo"])
+    folder = write(tmp_path / "draft", straying) / "echo"
+    assert "up.write" in await cli.refused("SKILLPACK_CHECK_FAILED", "run", "--trial", folder)
+    assert "up.write" in await cli.refused("SKILLPACK_CHECK_FAILED", "import", folder)
+    assert upstream.effects == []
 
     write(tmp_path / "draft", fake.skill_files("echo", SCRIPT, tools=["up.echo"]))
-    await cli("run", "--trial", folder)
+    assert (await cli.json("run", "--trial", folder))["private"]
     await cli.refused("SOURCE_NOT_APPROVED", "run", "echo")
     proposal = await cli.json("import", folder)
     [item] = (await hub.admin.get(f"/v1/approvals/{proposal['approvalId']}"))["items"]

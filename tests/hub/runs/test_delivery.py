@@ -134,3 +134,13 @@ async def test_a_scopes_patterns_mask_what_a_run_says_and_not_its_files(hub, ada
     assert task["result"]["structuredContent"]["modelJudgment"]["answer"] == "All [redacted] well."
     assert await outputs_of(ada, task) == {"a": "went"}
     assert "It [redacted] wrong" in (await run(ada, "talker", input={"fail": True}))["error"]["message"]
+
+
+async def test_an_event_retains_the_very_bytes_that_its_run_made(hub, ada):
+    await publish_skill(hub, "dice", "write('a', os.urandom(8).hex())")
+    first, second = await run(ada, "dice"), await run(ada, "dice")
+    for task in (first, second):
+        events = {event["type"]: event for event in await events_of(ada, task["taskId"])}
+        [retained] = events["run.script-conclusion"]["content"]["retained"]
+        [made] = task["result"]["structuredContent"]["artifacts"]
+        assert sha256((await ada.request("GET", retained["downloadPath"])).content) == made["sha256"]
