@@ -25,7 +25,8 @@ def run(stage: Stage) -> Table:
     hubs = {name: _hub_with(stage, echo, size) for name, size in SIZES.items()}
     times = {
         page: latencies(
-            {name: _reader(hub, page.format_map(ids)) for name, (hub, ids) in hubs.items()}, stage.options
+            {name: _reader(stage, hub, page.format_map(ids)) for name, (hub, ids) in hubs.items()},
+            stage.options,
         )
         for page in PAGES
     }
@@ -35,9 +36,11 @@ def run(stage: Stage) -> Table:
     return Table("Pages as the store grows", [*columns, Column("ratio", ratios, 2)])
 
 
-def _reader(hub: Hub, page: str) -> Contender:
+def _reader(stage: Stage, hub: Hub, page: str) -> Contender:
     cookie = {"Cookie": f"hub{urlsplit(hub.server.url).port}={hub.admin_token}"}
-    return Contender(hub.server, Load(f"{hub.server.url}/console/{page}", cookie, expected="Needs me"))
+    load = Load(f"{hub.server.url}/console/{page}", cookie, expected="Needs me")
+    stage.request("GET", load.url, None, cookie)  # the first request compiles the page's templates
+    return Contender(hub.server, load)
 
 
 def _hub_with(stage: Stage, echo: Echo, tasks: int) -> tuple[Hub, dict[str, Any]]:

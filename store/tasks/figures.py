@@ -7,7 +7,6 @@ an even sample stands for the whole.
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
-from random import Random
 from typing import NamedTuple
 
 from store import jsontext
@@ -19,7 +18,10 @@ from store.ids import rfc3339
 from store.jsontext import JsonObject
 
 PERIODS = 24
-SAMPLE = 250  # operations of one period
+STRETCHES, STRETCH = (
+    10,
+    25,
+)  # a sample: neighbours share their pages, so it costs the same in a store of any size
 
 _CALLS = """
     SELECT phase IN ('failed', 'unknown'), ended_at - dispatched_at, scope_id, reader_id
@@ -43,8 +45,7 @@ def of_calls(db: Reader, caller: Caller, scope_name: str | None, now: int, perio
         )
 
     def sample(fences: range) -> list[_Call]:
-        # Seeded, so that a past period reads the same each time; random, so that no rhythm of calls biases it.
-        chosen = sorted(Random(fences.start).sample(fences, min(len(fences), SAMPLE)))
+        chosen = _spread(fences)
         rows = db.rows(_CALLS, jsontext.encode(chosen).decode())
         return [_Call(row[0], row[1], len(fences) / len(chosen)) for row in rows if counts(row[2], row[3])]
 
@@ -68,6 +69,13 @@ def _ranges(db: Reader, starts: Sequence[int]) -> list[range]:
     end = db.value("SELECT coalesce(max(fence), 0) + 1 FROM operations")
     firsts = [bisect_left(range(end), start, lo=1, key=leased_at) for start in starts]
     return [range(first, following) for first, following in pairwise([*firsts, end])]
+
+
+def _spread(fences: range) -> list[int]:
+    if len(fences) <= STRETCHES * STRETCH:
+        return list(fences)
+    offsets = (number * len(fences) // STRETCHES for number in range(STRETCHES))
+    return [fence for offset in offsets for fence in fences[offset : offset + STRETCH]]
 
 
 def _summary(calls: Sequence[_Call]) -> JsonObject:

@@ -35,7 +35,8 @@ async def test_private_calls_count_only_for_their_owner_and_the_scopes_administr
 
 
 async def test_a_busy_period_is_estimated_from_a_sample_and_says_so(ana, monkeypatch):
-    monkeypatch.setattr(figures, "SAMPLE", 2)
+    monkeypatch.setattr(figures, "STRETCHES", 2)
+    monkeypatch.setattr(figures, "STRETCH", 1)
     for number in range(7):
         await ana.call("up.echo", {"text": str(number)})
     day = await ana.get("/v1/figures")
