@@ -11,7 +11,9 @@ DOOMED = {"value": "a"}
 async def request_for(wire, arguments=DOOMED):
     result = await wire.call("up.destroy", arguments)
     assert code_of(result) == "CONFIRMATION_REQUIRED"
-    return result["_meta"]["hub/error"]["details"]
+    request = result["_meta"]["hub/error"]["details"]
+    assert request.pop("link").endswith(request["confirmationId"])
+    return request
 
 
 async def confirm(person, request):
