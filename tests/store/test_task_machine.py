@@ -47,9 +47,10 @@ from store.tasks.records import Flow
 LIFE = 1000
 FINAL = {"delivered", "failed", "cancelled"}
 TOOLS = [{"name": "write", "inputSchema": {}}]
+MOVES = ["cancel", "respond", "replace", "reconcile"]
 picks = st.integers(0, 1)
 providers = st.sampled_from(["near", "far"])
-stages = st.sampled_from(["queued", "leased", "sent", "asking", "resumed", "answered", "refused", "lost"])
+stages = st.sampled_from(["queued", "leased", "sent", "asking", "answered", "refused", "lost"])
 
 
 def found(tx):
@@ -104,13 +105,13 @@ class Tasks(RuleBasedStateMachine):
         tasks = (records.get(self.tx, task_id) for task_id in self.task_ids)
         return {task.phase for task in tasks if task.tool == "near.write"}
 
-    @initialize(provider=providers, stage=stages)
-    def begin(self, provider, stage):
+    @initialize(provider=providers, stage=stages, move=st.sampled_from([None, *MOVES]))
+    def begin(self, provider, stage, move):
         self.submit(provider, 0, "queued")
-        self.submit(provider, 1, stage)
+        self.submit(provider, 1, stage, move)
 
-    @rule(provider=providers, key=st.integers(0, 9), stage=stages)
-    def submit(self, provider, key, stage):
+    @rule(provider=providers, key=st.integers(0, 9), stage=stages, move=st.sampled_from([None, *MOVES]))
+    def submit(self, provider, key, stage, move=None):
         """Take a task some way at once, since random steps alone seldom get far."""
         tool = catalog.callable_tool(self.tx, self.admin, None, f"{provider}.write")
         attempt = Attempt(self.admin.id, "", provider, str(key), "")
@@ -126,12 +127,12 @@ class Tasks(RuleBasedStateMachine):
         self.task_ids.append(admitted.task_id)
         if stage != "queued" and self.lease(self.task(0)) and stage != "leased":
             self.send(0)
-            if stage in ("asking", "resumed"):
+            if stage == "asking":
                 self.ask(0)
-            if stage == "resumed":
-                self.steer(0, "respond")
-            elif stage not in ("sent", "asking"):
+            elif stage != "sent":
                 self.report(0, stage)
+        if move:
+            self.steer(0, move)
 
     @rule(pick=picks, send=st.booleans())
     def claim(self, pick, send):
@@ -194,7 +195,7 @@ class Tasks(RuleBasedStateMachine):
                 )
             )
 
-    @rule(pick=picks, move=st.sampled_from(["cancel", "respond", "replace", "reconcile"]))
+    @rule(pick=picks, move=st.sampled_from(MOVES))
     def steer(self, pick, move):
         task, given = self.task(pick), self.blob({"at": self.now})
         tool = catalog.callable_tool(self.tx, self.admin, None, task.tool)
