@@ -1,5 +1,8 @@
 """What a lone caller waits while another scope has a hanging provider, and then a backlog of 10,000 tasks."""
 
+import time
+
+from bench.contenders import CONNECTIONS
 from bench.load import drive
 from bench.servers.echo import start_echo
 from bench.servers.hub import Hub, start_hub
@@ -16,23 +19,28 @@ def run(stage: Stage) -> Table:
     calls = hub.mcp_calls("echo.echo")
     hub.approve(hub.api("POST", "/scopes", {"name": "busy", "administrator": "admin"})["approvalId"])
     hub.add_provider("held", holding.url, scope="busy")
-    drive(calls, 1, 1)
+    drive(calls, CONNECTIONS, 2)
     waits = {"alone": drive(calls, 1, seconds).p50_ms}
 
     holding.hold(True)
     hand_overs, queued = hub.hand_overs("held.echo", scope="busy"), 0
     while queued < BACKLOG:
-        queued += drive(hand_overs, 32, 1).answered
+        queued += drive(hand_overs, CONNECTIONS, 1).answered
     waits["hanging provider"] = drive(calls, 1, seconds).p50_ms
 
     holding.hold(False)
     waits["draining backlog"] = drive(calls, 1, seconds).p50_ms
-    _require_backlog(hub)
+    if not _has_backlog(hub):
+        raise BenchError("The backlog was gone before the measurement ended. Use fewer seconds.")
+
+    while _has_backlog(hub):
+        time.sleep(0.1)
+    # The better of before and after, since a slow baseline would flatter the others.
+    waits["alone"] = min(waits["alone"], drive(calls, 1, seconds).p50_ms)
     return Table(
         "Fairness between scopes", [Column("p50 ms,\n1 conn.", waits, decimals=2, against=["alone"])]
     )
 
 
-def _require_backlog(hub: Hub) -> None:
-    if not hub.api("GET", "/tasks?scope=busy&limit=1&phase=queued"):
-        raise BenchError("The backlog was gone before the measurement ended. Use fewer seconds.")
+def _has_backlog(hub: Hub) -> bool:
+    return bool(hub.api("GET", "/tasks?scope=busy&limit=1&phase=queued"))
