@@ -19,11 +19,11 @@ from hypercorn.config import Config
 from hypercorn.events import Closed, Event, RawData, Updated
 from hypercorn.protocol import events as http
 from hypercorn.protocol.h11 import H11Protocol
-from hypercorn.trio.task_group import TaskGroup
 from hypercorn.trio.worker_context import WorkerContext
 from hypercorn.typing import ConnectionState
 from hypercorn.utils import wrap_app
 
+from hub.app_tasks import AppTasks
 from hub.capacity import Capacity
 from hub.settings import Settings
 from hub.web import Receive, Scope, Send
@@ -84,20 +84,18 @@ class Connections:
                 await trio.lowlevel.wait_readable(listener)
                 try:
                     for _ in range(max(1, self.capacity.connections // 32)):
-                        handlers.start_soon(
-                            self._handle, trio.socket.from_stdlib_socket(listener.accept()[0])
-                        )
+                        handlers.start_soon(self._handle, listener.accept()[0])
                 except (BlockingIOError, ConnectionAbortedError):
                     continue
                 except OSError as error:  # such as no descriptor left
                     log.error("cannot accept a connection", cause=error.strerror)
                     await trio.sleep(_ACCEPT_RETRY_SECONDS)
 
-    async def _handle(self, accepted: trio.socket.SocketType) -> None:
-        with accepted:
-            await self._converse(trio.SocketStream(accepted))
+    async def _handle(self, accepted: socket.socket) -> None:
+        with trio.socket.from_stdlib_socket(accepted) as wrapped:
+            await self._converse(trio.SocketStream(wrapped), accepted)
 
-    async def _converse(self, plain: trio.SocketStream) -> None:
+    async def _converse(self, plain: trio.SocketStream, bare: socket.socket) -> None:
         try:
             client, server = plain.socket.getpeername()[:2], plain.socket.getsockname()[:2]
         except OSError:
@@ -107,7 +105,7 @@ class Connections:
         )
         if len(self._open) >= self.capacity.connections:
             self._make_room()
-        connection = _Connection(self, stream, client, server)
+        connection = _Connection(self, stream, None if self._tls else bare, client, server)
         self._open.add(connection)
         try:
             await connection.run()
@@ -125,8 +123,10 @@ class Connections:
 
 
 class _Connection(H11Protocol):
-    def __init__(self, owner: Connections, wire: trio.abc.Stream, client: Any, server: Any) -> None:
-        self._tasks, secure = TaskGroup(), isinstance(wire, trio.SSLStream)
+    def __init__(
+        self, owner: Connections, wire: trio.abc.Stream, bare: socket.socket | None, client: Any, server: Any
+    ) -> None:
+        self._tasks, secure = AppTasks(), isinstance(wire, trio.SSLStream)
         context: Any = owner.context
         super().__init__(
             owner.app,
@@ -140,6 +140,7 @@ class _Connection(H11Protocol):
             self._act,
         )
         self._wire = wire
+        self._bare = bare  # the socket, unless TLS lies in between
         self._patience = owner.patience
         self._owner = owner
         self.heard_at = trio.current_time()
@@ -184,15 +185,27 @@ class _Connection(H11Protocol):
         match event:
             case RawData(data) if self._body_follows:
                 self._head = data
-            case RawData(data) if data or self._head:
+            case RawData(data) if self._head:
                 data, self._head = self._head + data, b""
-                await self._write(data)
+                if rest := self._write_at_once(data):
+                    await self._write(rest)
+            case RawData(data) if data:
+                await self._write(memoryview(data))
             case Updated(idle):
                 self._reading.deadline = trio.current_time() + self._patience if idle else math.inf
             case Closed():
                 self._reading.cancel()
 
-    async def _write(self, data: bytes) -> None:
+    def _write_at_once(self, data: bytes) -> memoryview:
+        """Most replies fit the socket's buffer, and need no deadline and no turn of the loop. Gives the rest."""
+        if self._bare is None or self._writing.locked():
+            return memoryview(data)
+        try:
+            return memoryview(data)[self._bare.send(data) :]
+        except OSError:  # full or broken, either of which `_write` deals with
+            return memoryview(data)
+
+    async def _write(self, data: memoryview) -> None:
         try:
             self._writing.acquire_nowait()
         except trio.WouldBlock:
@@ -202,7 +215,7 @@ class _Connection(H11Protocol):
             with trio.CancelScope() as patience, suppress(*_BROKEN):
                 for start in range(0, len(data), _PIECE_BYTES):
                     patience.relative_deadline = self._patience
-                    await self._wire.send_all(memoryview(data)[start : start + _PIECE_BYTES])
+                    await self._wire.send_all(data[start : start + _PIECE_BYTES])
                 written = True
         finally:
             self._writing.release()

@@ -5,6 +5,7 @@ import secrets
 import signal
 import socket
 import ssl
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -27,6 +28,7 @@ from store.identity import people
 from store.tasks import draining
 
 _LAST_REPLIES_SECONDS = 1
+_THREAD_TURN_SECONDS = 0.0002
 _QUESTIONS_SECONDS = 0.25
 
 log = structlog.get_logger()
@@ -51,6 +53,8 @@ async def run(
                 await nursery.start(serve, hub, listener, tls)
                 gc.freeze()  # what start-up built is there to stay, so collections need not walk it
                 gc.set_threshold(2000, 10, 100)  # a full collection walks every pinned tool, so make it rare
+                # The loop gives up the interpreter dozens of times a call, and a busy thread keeps it so long.
+                sys.setswitchinterval(_THREAD_TURN_SECONDS)
                 announce(hub.url, generated)
                 await anext(signals)
                 log.info("draining", seconds=settings.drain_seconds)

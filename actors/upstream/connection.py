@@ -20,6 +20,7 @@ from store.errors import Code
 CONNECT_SECONDS = 10.0
 REUSE_SECONDS = 1.5  # servers close idle connections after 2 to 5 s; a request that meets the close is lost
 _READ_BYTES = 64 * 1024  # more than a TLS record, so that no decrypted byte waits unseen
+_READS_AT_ONCE = 16
 _MAX_HEAD_BYTES = 256 * 1024
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
@@ -44,6 +45,10 @@ class Connection:
     def may_be_reused(self) -> bool:
         return self._keep_alive and not self.closed and not self.unsent
 
+    @property
+    def carries_events(self) -> bool:
+        return self.headers.get(b"content-type", b"").lower().startswith(b"text/event-stream")
+
     def is_fresh(self) -> bool:
         """Whether the last reply is over and the server has not closed the connection since."""
         self._read()
@@ -62,7 +67,10 @@ class Connection:
                 self._write()
             else:
                 await wait_readable(self._socket)
-            self._read()
+            for _ in range(_READS_AT_ONCE):
+                # Events may be a flood of short lines, which must be taken in small doses.
+                if self._read() < _READ_BYTES or self.complete or self.carries_events:
+                    break
         except trio.ClosedResourceError:
             return
 
@@ -84,18 +92,20 @@ class Connection:
             self._read()  # the server may have said why it hung up
             self.close()
 
-    def _read(self) -> None:
+    def _read(self) -> int:
+        """Take what has come, and count it."""
         try:
             data = self._socket.recv(_READ_BYTES)
             self._bytes_without_body += len(data)
             if data and not self.complete and self._bytes_without_body <= _MAX_HEAD_BYTES:
                 self._parser.feed_data(data)
-                return
+                return len(data)
         except _WOULD_BLOCK:
-            return
+            return 0
         except (OSError, httptools.HttpParserError, httptools.HttpParserUpgrade):
             pass
         self.close()
+        return 0
 
     # httptools calls these.
 

@@ -113,9 +113,7 @@ class HttpRequest(Request):
         limit = self.session.max_result_bytes + messages.ENVELOPE_BYTES
         if succeeded and self.method == "initialize":
             self.session.adopt(connection.headers.get(b"mcp-session-id"))
-        if succeeded and connection.headers.get(b"content-type", b"").lower().startswith(
-            b"text/event-stream"
-        ):
+        if succeeded and connection.carries_events:
             events = self._events = self._events or Events(limit)
             for message in filter(None, map(messages.parse, events.feed(data))):
                 self.session.route(message, self if self.method else None)
