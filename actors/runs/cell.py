@@ -18,7 +18,7 @@ from store.errors import Code, HubError
 
 HOME = "/tmp/home"
 WORKSPACE = "/tmp/work"
-OUTPUTS = f"{WORKSPACE}/outputs"
+OUTPUTS = "outputs"  # a folder of the workspace
 MAX_OUTPUTS = 200
 
 _PYTHON = os.path.realpath(sys.executable)
@@ -51,7 +51,7 @@ class Program:
 class Cell:
     child: Child
     listeners: Sequence[trio.SocketListener]  # one for each of the program's ports
-    outputs: int  # the folder's descriptor, which outlasts the sandbox
+    workspace: int  # the folder's descriptor, which outlasts the sandbox
 
 
 @asynccontextmanager
@@ -82,8 +82,20 @@ async def last_words(stream: trio.abc.ReceiveStream) -> str:
     return " ".join(tail.decode(errors="replace").split())
 
 
-def read_outputs(folder: int, max_bytes: int) -> dict[str, bytes]:
-    """Every file below the folder, by path. No link is followed: it would be resolved on the host."""
+def read_outputs(workspace: int, max_bytes: int) -> dict[str, bytes]:
+    """The folder is looked up only now, since a run may have removed it and made it anew."""
+    try:
+        folder = os.open(OUTPUTS, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=workspace)
+    except OSError:
+        raise _refused(OUTPUTS, "is no longer a folder that can be read") from None
+    try:
+        return _files_below(folder, max_bytes)
+    finally:
+        os.close(folder)
+
+
+def _files_below(folder: int, max_bytes: int) -> dict[str, bytes]:
+    """No link is followed: it would be resolved on the host."""
     found: dict[str, bytes] = {}
     room = max_bytes
 

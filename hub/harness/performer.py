@@ -114,7 +114,7 @@ class Performer:
             if sitting.model_status != 200:
                 message = f"The model's endpoint answered the last request with HTTP {sitting.model_status}."
                 raise HubError(Code.RUNTIME_FAILED, message)
-            return await trio.to_thread.run_sync(self._report, running.outputs, sitting.answer)
+            return await trio.to_thread.run_sync(self._report, running.workspace, sitting.answer)
 
     async def _serve_until_exit(self, sitting: _Sitting, running: Cell, key: str | None) -> int:
         url, headless = sitting.runner.model_url, headless_for(sitting.runner.harness)
@@ -152,9 +152,9 @@ class Performer:
             except HubError as refusal:
                 attempt.stop(refusal)
 
-    def _report(self, folder: int, answer: str | None) -> Answered:
+    def _report(self, workspace: int, answer: str | None) -> Answered:
         try:
-            files = cell.read_outputs(folder, self._settings.max_result_bytes // 2)  # they travel as base64
+            files = cell.read_outputs(workspace, self._settings.max_result_bytes // 2)  # they go as base64
         except OSError as error:
             raise HubError(Code.RUNTIME_FAILED, f"An output cannot be read ({error.strerror}).") from None
         outputs = tuple(Output(path, data, jsontext.sha256(data)) for path, data in sorted(files.items()))

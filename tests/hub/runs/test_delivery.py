@@ -1,5 +1,3 @@
-import pytest
-
 from store.jsontext import sha256
 from tests.hub.governance.test_policy_and_audit import set_policy
 from tests.hub.registry.uploads import send
@@ -40,24 +38,30 @@ async def test_a_run_is_delivered_with_its_artifact_and_the_evidence_of_its_call
     }
 
 
-@pytest.mark.parametrize(
-    ("script", "code", "cause"),
-    [
+async def test_a_run_that_does_not_hold_up_delivers_nothing(hub, ada):
+    await publish_skill(hub, "bad", "exec(given['script'])", outputs=["a"])
+    outside = hub.folder.path.parent
+    cases = [
         ("pass", "RUNTIME_FAILED", "without its declared output 'a'"),
         ("write('a', 'x'); sys.exit('It broke')", "RUNTIME_FAILED", "exited with 1: It broke"),
         ("write('a', 'x'); ask('refuse')", "RUNTIME_FAILED", "HTTP 401"),
-        ("os.symlink(given['outside'] + '/model.key', 'outputs/a')", "RUNTIME_FAILED", "'a' is a link"),
-        ("write('a', 'x'); os.symlink(given['outside'], 'outputs/b')", "RUNTIME_FAILED", "'b' is a link"),
+        (f"os.symlink('{outside}/model.key', 'outputs/a')", "RUNTIME_FAILED", "'a' is a link"),
+        (f"write('a', 'x'); os.symlink('{outside}', 'outputs/b')", "RUNTIME_FAILED", "'b' is a link"),
+        (f"os.rmdir('outputs'); os.symlink('{outside}', 'outputs')", "RUNTIME_FAILED", "no longer a folder"),
         ("os.mkfifo('outputs/a')", "RUNTIME_FAILED", "special file"),
         ("write('a', 'x' * 9 * 2**20)", "RESULT_TOO_LARGE", "8,388,608 bytes"),
-    ],
-)
-async def test_a_run_that_does_not_hold_up_delivers_nothing(hub, ada, script, code, cause):
-    await publish_skill(hub, "bad", script, outputs=["a"])
-    task = await run(ada, "bad", input={"outside": str(hub.folder.path.parent)})
-    assert (task["phase"], task["error"]["code"]) == ("failed", code)
-    assert cause in task["error"]["message"]
+    ]
+    task_ids = [await start(ada, "bad", input={"script": script}) for script, *_ in cases]
+    for task_id, (script, code, cause) in zip(task_ids, cases, strict=True):
+        task = await ada.ended(task_id)
+        assert (task["phase"], task["error"]["code"]) == ("failed", code), script
+        assert cause in task["error"]["message"]
     assert (await ada.get("/v1/materials", kind="artifact"))["items"] == []
+
+
+async def test_an_output_folder_that_was_made_anew_is_delivered(hub, ada):
+    await publish_skill(hub, "tidy", "os.rmdir('outputs'); os.mkdir('outputs'); write('a', 'x')")
+    assert await outputs_of(ada, await run(ada, "tidy")) == {"a": "x"}
 
 
 async def test_a_clean_exit_proves_nothing_if_the_skill_was_not_loaded(hub, ada):
