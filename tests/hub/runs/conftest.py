@@ -10,8 +10,15 @@ def model():
 
 
 @pytest.fixture
-async def ada(hub, upstream, model):
-    """A member of a hub that has a runner, and the scripted server approved as `up`."""
-    await hub.provider("up", upstream.http())
+async def ada(hub, model):
+    """A member of a hub that has a runner."""
     fake.add_runner(hub.folder, model)
     return await hub.person("ada")
+
+
+@pytest.fixture
+async def up(hub, upstream):
+    """The profile of the scripted server, which is approved as `up`."""
+    profile = upstream.http()
+    await hub.provider("up", profile)
+    return profile

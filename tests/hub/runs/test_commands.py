@@ -15,7 +15,7 @@ def cli(hub, ada, tmp_path):
     return Cli(hub, tmp_path, ada)
 
 
-async def test_a_pinned_runner_performs_a_run_whose_files_are_downloaded(hub, cli, model, tmp_path):
+async def test_a_pinned_runner_performs_a_run_whose_files_are_downloaded(hub, cli, up, model, tmp_path):
     adding = [
         "runner",
         "add",
@@ -44,7 +44,7 @@ async def test_a_pinned_runner_performs_a_run_whose_files_are_downloaded(hub, cl
     assert "notes/said.txt" in (await cli("task", "result", handed["taskId"])).stdout
 
 
-async def test_a_trial_goes_with_the_push(hub, cli, upstream, tmp_path):
+async def test_a_trial_goes_with_the_push(hub, cli, up, upstream, tmp_path):
     straying = fake.skill_files("echo", "call('up.write', value='x')", tools=["up.echo"])
     folder = write(tmp_path / "draft", straying) / "echo"
     assert "up.write" in await cli.refused("SKILLPACK_CHECK_FAILED", "run", "--trial", folder)

@@ -15,7 +15,7 @@ async def events_of(api, task_id):
     return (await api.get(f"/v1/tasks/{task_id}/events"))["items"]
 
 
-async def test_a_run_is_delivered_with_its_artifact_and_the_evidence_of_its_call(hub, ada):
+async def test_a_run_is_delivered_with_its_artifact_and_the_evidence_of_its_call(hub, ada, up):
     skill_id = await publish_skill(hub, "echo", ECHO, tools=["up.echo"], outputs=["said.txt"])
     compatibility = f"/v1/assets/{skill_id}/compatibility"
     assert await ada.get(compatibility) == {"knownCompatible": []}
@@ -82,7 +82,7 @@ async def test_only_the_pinned_executable_runs(hub, ada, model):
     assert len(model.heard) == 1
 
 
-async def test_a_run_that_could_not_start_is_refused_at_once(hub, ada, model):
+async def test_a_run_that_could_not_start_is_refused_at_once(hub, ada, up, model):
     await publish_skill(hub, "echo", ECHO, tools=["up.echo"])
     await publish_skill(hub, "needy", "pass", tools=["gone.tool"])
     await publish_skill(hub, "climber", "pass", outputs=["../a"])
@@ -104,7 +104,7 @@ async def test_a_run_that_could_not_start_is_refused_at_once(hub, ada, model):
         await start(await hub.person("gus", "guest"), "echo")
 
 
-async def test_a_key_gives_one_run_over_http_and_over_mcp(hub, ada):
+async def test_a_key_gives_one_run_over_http_and_over_mcp(hub, ada, up):
     await publish_skill(hub, "echo", ECHO)
     request = {"input": {"text": "hi"}, "idempotencyKey": new_key()}
     assert await start(ada, "echo", **request) == await start(ada, "echo", **request)

@@ -68,7 +68,7 @@ async def test_a_restart_repeats_no_run_and_loses_none(tmp_path, model):
         ]
 
 
-async def test_a_lost_lease_ends_the_token_and_a_late_report_delivers_nothing(hub, ada, far):
+async def test_a_lost_lease_ends_the_token_and_a_late_report_delivers_nothing(hub, ada, up, far):
     await publish_skill(hub, "idle", "pass")
     task_id = await start(ada, "idle", worker="far")
     fence = await claim(far)

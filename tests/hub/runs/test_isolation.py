@@ -45,7 +45,7 @@ async def test_a_run_reaches_the_hub_and_the_model_and_nothing_else(hub, ada, mo
         await Api(ada.http, seen["environment"]["HUB_AGENT_TOKEN"]).get("/v1/tools")
 
 
-async def test_a_run_has_only_its_declared_tools_and_nobody_to_confirm(hub, ada, upstream):
+async def test_a_run_has_only_its_declared_tools_and_nobody_to_confirm(hub, ada, up, upstream):
     own = await ada.call("up.echo", {"text": "private"})
     script = """write('seen.json', [
         [tool['name'] for tool in rpc('tools/list')['result']['tools']],
@@ -60,7 +60,7 @@ async def test_a_run_has_only_its_declared_tools_and_nobody_to_confirm(hub, ada,
     assert await ada.get("/v1/confirmations") == []
 
 
-async def test_without_declared_tools_a_run_only_reads(hub, ada, upstream):
+async def test_without_declared_tools_a_run_only_reads(hub, ada, up):
     _, seen = await seen_by(
         hub, ada, "write('seen.json', [call('up.echo', text='hi'), call('up.write', value='x')])"
     )
