@@ -8,6 +8,8 @@ from store.errors import Code, HubError
 from store.runs import admission
 from store.runs.admission import Plan
 from store.signals import Due
+from store.tasks import records as tasks
+from store.tasks.records import Phase, Task
 
 
 def plan_of(db: Reader, bot: Bot) -> Plan:
@@ -51,7 +53,14 @@ def arm(tx: Transaction, part: Asset) -> None:
 
 
 def disarm(tx: Transaction, part: Asset) -> None:
+    """Its queued runs go too: they hold what the bot had confirmed in advance."""
     bot_id = records.part(tx, records.KIND, part).id
+    error = HubError(Code.TASK_CANCELLED, "Its bot was stopped or replaced before it started.")
+    sql = (
+        "SELECT t.* FROM bot_runs CROSS JOIN tasks t ON t.id = task_id WHERE bot_id = ? AND phase = 'queued'"
+    )
+    for task in tx.records(Task, sql, bot_id):
+        tasks.move(tx, task, Phase.CANCELLED, error=error)
     tx.run("DELETE FROM armed_bots WHERE bot_id = ?", bot_id)
     tx.run("DELETE FROM sightings WHERE bot_id = ?", bot_id)
 

@@ -7,7 +7,7 @@ from store.providers.pinned import Tool
 from store.runs import records
 from store.runs.records import Run
 from store.tasks import records as tasks
-from store.tasks.records import Task
+from store.tasks.records import Phase, Task
 
 
 def reader_for(db: Reader, run: Run, tool: Tool) -> str:
@@ -37,3 +37,10 @@ def require_own(db: Reader, run: Run, twin_id: str) -> None:
 def adopt(tx: Transaction, run: Run, call: Task) -> None:
     tx.insert("run_calls", task_id=call.id, run_id=run.task_id)
     tasks.announce(tx, tasks.get(tx, run.task_id), "run.call", tool=call.tool, callTaskId=call.id)
+
+
+def cancel_queued(tx: Transaction, run_id: str) -> None:
+    error = HubError(Code.TASK_CANCELLED, "Its run ended before it was sent.")
+    sql = "SELECT t.* FROM run_calls CROSS JOIN tasks t ON id = task_id WHERE run_id = ? AND phase = 'queued'"
+    for call in tx.records(Task, sql, run_id):
+        tasks.move(tx, call, Phase.CANCELLED, error=error)

@@ -139,3 +139,11 @@ async def test_the_commands_take_a_bot_from_its_proposal_to_its_runs(hub, ana, t
     assert run["taskId"] in (await cli("bot", "runs", "report")).stdout
     assert await cli.json("bot", "runs", "report", "--before", run["id"]) == []
     assert (await cli.json("bot", "disable", "report"))["state"] == "disabled"
+
+
+async def test_a_bot_that_is_disabled_takes_its_queued_runs_with_it(hub, ana):
+    bot_id = await steps.start(hub, ana, steps.ON_WEBHOOK)
+    await (await steps.sender(ana, bot_id))("1")
+    assert [run["phase"] for run in await steps.runs(hub, ana, bot_id)] == ["queued"]
+    await hub.admin.post(f"/v1/assets/{bot_id}/disable")
+    assert [run["phase"] for run in await steps.runs(hub, ana, bot_id)] == ["cancelled"]

@@ -6,6 +6,7 @@ import trio
 
 from store.folder import DataFolder
 from store.ids import MINUTE
+from tests.cli import Cli
 from tests.hub.runs import fake
 from tests.hub.runs.fake import publish_skill, run, start
 from tests.hubs import Api, hub_process, local_hub, refused
@@ -86,6 +87,36 @@ async def test_a_lost_lease_ends_the_token_and_a_late_report_delivers_nothing(hu
         await second.get("/v1/tools")
     with refused("FENCING_STALE"):
         await far.post("/v1/leases/report", fence=fence, result=b'{"answer": null, "outputs": []}')
+
+
+@pytest.fixture
+async def writing(hub, ada, far, upstream):
+    """A run on the worker `far` whose write is still queued: its id, its token, and the write's id."""
+    await hub.provider("lab", upstream.http(), declaration={"workers": ["far"]})
+    await publish_skill(hub, "idle", "pass", tools=["lab.write"])
+    task_id = await start(ada, "idle", worker="far")
+    token = (await far.post("/v1/leases/start", fence=await claim(far)))["token"]
+    with refused("UPSTREAM_TIMEOUT") as caught:
+        await Api(far.http, token).call("lab.write", {"value": "x"}, waitMs=0)
+    return task_id, token, caught.value.details["taskId"]
+
+
+async def test_a_run_that_was_cut_short_sends_nothing_more(hub, ada, far, writing):
+    await hub.skip(MINUTE)
+    assert (await ada.ended(writing[2]))["phase"] == "cancelled"
+    assert (await far.post("/v1/leases/claim", waitMs=0))["order"] is None
+
+
+async def test_a_restored_backup_leaves_no_run_and_no_token_alive(hub, ada, writing, tmp_path):
+    begun, token, write = writing
+    queued = await start(ada, "idle", worker="far")
+    await Cli(hub, tmp_path)("backup", tmp_path / "copy")
+    async with local_hub(tmp_path / "copy") as restored:
+        with refused("UNAUTHENTICATED"):
+            await Api(restored.anonymous.http, token).get("/v1/tools")
+        for task_id in (begun, queued, write):
+            events = (await restored.admin.get(f"/v1/tasks/{task_id}/events"))["items"]
+            assert [event["type"] for event in events] == ["task.unknown"]
 
 
 async def test_a_skill_that_is_disabled_while_its_run_waits_does_not_start(hub, ada, far):
