@@ -12,6 +12,7 @@ from actors.upstream.masking import MASK
 from store import jsontext
 
 _CONNECTIONS = 32
+_RETRY_SECONDS = 0.25
 _MAX_REQUEST_BYTES = 32 * 2**20
 _KEPT_BACK = frozenset({"host", "connection", "content-length", "transfer-encoding", "accept-encoding"})
 _CREDENTIALS = frozenset({"authorization", "x-api-key"})
@@ -28,6 +29,7 @@ class Gateway:
     # Gets each request's body with the status of its answer, and in the end the status, if one came, and both sizes.
     on_status: Callable[[bytes, int], None] = lambda *_: None
     on_end: Callable[[int | None, int, int], None] = lambda *_: None
+    patience: float = 0  # seconds for which a connection is tried again
 
     async def serve(self, listener: trio.SocketListener) -> None:
         slots = trio.Semaphore(_CONNECTIONS)
@@ -63,7 +65,7 @@ class Gateway:
         status, received = None, 0
         try:
             try:
-                response = await self.http.send(request, stream=True)
+                response = await self._send(request)
             except httpx2.HTTPError as error:
                 self.on_status(request.content, status := 502)
                 await visitor.refuse(status, f"The worker could not reach it ({type(error).__name__}).")
@@ -82,6 +84,17 @@ class Gateway:
                 await visitor.send(h11.EndOfMessage())
         finally:
             self.on_end(status, len(request.content), received)
+
+    async def _send(self, request: httpx2.Request) -> httpx2.Response:
+        """Only what never left is tried again."""
+        deadline = trio.current_time() + self.patience
+        while True:
+            try:
+                return await self.http.send(request, stream=True)
+            except httpx2.ConnectError:
+                if trio.current_time() >= deadline:
+                    raise
+            await trio.sleep(_RETRY_SECONDS)
 
     def _without_key(self, data: bytes) -> tuple[bytes, bytes]:
         """An endpoint may quote the key. What could be its beginning is held back for the next chunk."""

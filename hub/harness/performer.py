@@ -30,6 +30,7 @@ from store.runs.runners import Runner, Runners
 from store.runs.steps import Step
 
 _GRACE_SECONDS = 1
+_HUB_RESTART_SECONDS = 10
 _MAX_LINE_BYTES = 4 * 2**20
 _MAX_ANSWER_CHARACTERS = 64_000
 
@@ -41,6 +42,7 @@ class _Sitting:
     runner: Runner
     staged: Staged
     steps: trio.MemorySendChannel[Step]
+    attempt: Attempt
     loaded: bool = False
     model_status: int = 200  # of the last request
     answer: str | None = field(default=None, repr=False)
@@ -54,6 +56,11 @@ class _Sitting:
 
     def model_answered(self, status: int | None, sent: int, received: int) -> None:
         self.steps.send_nowait(Step("model-request", status=status, sent_bytes=sent, received_bytes=received))
+
+    def hub_answers(self, _request: bytes, status: int) -> None:
+        """Harnesses carry on without their tools, and would deliver whatever the model then makes up."""
+        if status in (502, 503):
+            self.attempt.stop(HubError(Code.HUB_UNREACHABLE, "Its worker could not reach the hub's tools."))
 
     async def hear(self, stdout: trio.abc.ReceiveStream, answer: Answer) -> None:
         rest = b""
@@ -92,16 +99,14 @@ class Performer:
             nursery.start_soon(self._note, order, noted, attempt)
             with steps:
                 try:
-                    outcome = await self._sit(_Sitting(runner, staged, steps), room, token, key, attempt)
+                    outcome = await self._sit(_Sitting(runner, staged, steps, attempt), room, token, key)
                 except HubError as error:
                     outcome = Refused(error)
         return outcome
 
-    async def _sit(
-        self, sitting: _Sitting, room: Room, token: str, key: str | None, attempt: Attempt
-    ) -> Outcome:
+    async def _sit(self, sitting: _Sitting, room: Room, token: str, key: str | None) -> Outcome:
         async with cell.open_cell(sitting.staged.program(token), room) as running:
-            attempt.sent = True
+            sitting.attempt.sent = True
             try:
                 status = await self._serve_until_exit(sitting, running, key)
             finally:
@@ -134,7 +139,13 @@ class Performer:
                     sitting.model_answers,
                     sitting.model_answered,
                 ),
-                Gateway(to_hub, self._hub_url, ("/mcp",)),
+                Gateway(
+                    to_hub,
+                    self._hub_url,
+                    ("/mcp",),
+                    on_status=sitting.hub_answers,
+                    patience=_HUB_RESTART_SECONDS,
+                ),
             )
             for gateway, listener in zip(gateways, running.listeners, strict=True):
                 serving.start_soon(gateway.serve, listener)

@@ -1,9 +1,11 @@
+import json
 import signal
 from contextlib import nullcontext
 
 import pytest
 import trio
 
+from hub.operations import calls
 from store.folder import DataFolder
 from store.ids import MINUTE
 from tests.cli import Cli
@@ -53,6 +55,15 @@ async def test_a_run_past_its_deadline_is_unknown(hub, ada, model):
     fake.add_runner(hub.folder, model, timeout=1)
     task = await run(ada, "stall")
     assert (task["phase"], task["error"]["details"]["cause"]) == ("unknown", "UPSTREAM_TIMEOUT")
+
+
+async def test_a_run_that_cannot_reach_its_tools_is_not_delivered(hub, ada, monkeypatch):
+    monkeypatch.setattr("hub.harness.performer._HUB_RESTART_SECONDS", 0)
+    await publish_skill(hub, "blind", "while 'result' in rpc('tools/list'): pass\nwrite('a', 'made up')")
+    task_id = await until_loaded(ada, await start(ada, "blind"))
+    hub.services.stopping.set()
+    task = await calls.watch(hub.services, task_id, 30_000)
+    assert (task.phase, json.loads(task.error)["details"]["cause"]) == ("unknown", "HUB_UNREACHABLE")
 
 
 async def test_a_restart_repeats_no_run_and_loses_none(tmp_path, model):
