@@ -122,7 +122,8 @@ async def _admit(context: Context, request: _Request, scope: Scope, skill: str |
         else:
             asset, draft = trials.keep_draft(tx, caller, scope, skill)
         title = request.title or f"{'Trial' if draft else 'Run'} of {asset.name}"
-        plan, limit = Plan(caller.id, asset, *how, draft=draft), context.hub.settings.max_queued_tasks
+        plan = Plan(caller.id, asset, *how, draft=draft, input_keys=frozenset(request.input))
+        limit = context.hub.settings.max_queued_tasks
         return {"taskId": admission.admit(tx, plan, title, given, limit, caller).id, "deduplicated": False}
 
     return await evolve(context, attempt=attempt).write(admit)

@@ -15,7 +15,8 @@ from store.tasks.records import Phase, Task
 def plan_of(db: Reader, bot: Bot) -> Plan:
     work = bot.work
     skill = admission.skill_named(db, bot.scope_id, work.skill)
-    return Plan(bot.owner_id, skill, work.tools, work.confirmed, work.runner, work.worker, work.private)
+    how = work.tools, work.confirmed, work.runner, work.worker, work.private
+    return Plan(bot.owner_id, skill, *how, input_keys=frozenset({*work.input, "trigger"}))
 
 
 def require_allowed(db: Reader, bot: Bot, skill: Asset) -> Revision:

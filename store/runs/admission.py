@@ -11,7 +11,7 @@ from store.errors import Code, HubError, not_found
 from store.identity import callers, scopes
 from store.identity.callers import Caller
 from store.identity.scopes import EVERYONE
-from store.jsontext import JsonObject
+from store.jsontext import Json, JsonObject
 from store.providers import catalog, pinned
 from store.providers.pinned import Tool
 from store.runs import orders, records
@@ -34,6 +34,7 @@ class Plan:
     private: bool = False
     trigger: JsonObject = Factory(lambda: {"kind": "request"})
     draft: Revision | None = None  # for a trial
+    input_keys: frozenset[str] = frozenset()
 
 
 def skill_named(db: Reader, scope_id: str, name: str) -> Asset:
@@ -49,6 +50,7 @@ def check(db: Reader, plan: Plan, revision: Revision | None = None) -> list[Tool
     """
     revision = revision or _revision(db, plan)
     orders.declared_outputs(revision)
+    _require_inputs(plan, revision.manifest["inputs"])
     tools = _tools(db, plan, revision.manifest["tools"])
     if plan.worker is None:
         Runners(db.folder).choose(plan.runner, orders.scope_names(db, plan.skill.scope_id))
@@ -96,6 +98,14 @@ def _revision(db: Reader, plan: Plan) -> Revision:
         why = "is disabled" if skill.revision_id else "has not been approved"
         raise HubError(Code.SOURCE_NOT_APPROVED, f"{skill.name} {why}. Ask an administrator.")
     return assets.revision(db, skill.revision_id)
+
+
+def _require_inputs(plan: Plan, declared: Json) -> None:
+    """A list of names is a promise to the skill. Any other form only describes its input."""
+    names = [name for name in declared if isinstance(name, str)] if isinstance(declared, list) else []
+    if missing := [name for name in names if name not in plan.input_keys]:
+        message = f"{plan.skill.name} needs {missing[0][:100]!r} in its input."
+        raise HubError(Code.INVALID_PAYLOAD, message, missing=missing)
 
 
 def _tools(db: Reader, plan: Plan, declared: list[str]) -> list[Tool]:

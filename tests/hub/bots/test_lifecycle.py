@@ -147,3 +147,10 @@ async def test_a_bot_that_is_disabled_takes_its_queued_runs_with_it(hub, ana):
     assert [run["phase"] for run in await steps.runs(hub, ana, bot_id)] == ["queued"]
     await hub.admin.post(f"/v1/assets/{bot_id}/disable")
     assert [run["phase"] for run in await steps.runs(hub, ana, bot_id)] == ["cancelled"]
+
+
+async def test_a_bot_must_give_its_skill_the_inputs_that_it_names(hub, ana):
+    await steps.publish_skill(hub, "weekly", inputs=["week", "trigger"])
+    with refused("INVALID_PAYLOAD", "needs 'week'"):
+        await steps.propose(ana, steps.HOURLY, skill="weekly")
+    assert await steps.start(hub, ana, steps.HOURLY, skill="weekly", input={"week": 1})
