@@ -20,6 +20,11 @@ pytestmark = needs_sandbox
 STALL = "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN); write('a', 'x'); signal.pause()"
 
 
+@pytest.fixture(autouse=True)
+def short_grace(monkeypatch):
+    monkeypatch.setattr("hub.harness.performer._GRACE_SECONDS", 0.05)
+
+
 async def until_loaded(api, task_id):
     page = {"after": 0, "items": []}
     while "run.loaded" not in [event["type"] for event in page["items"]]:
