@@ -1,4 +1,4 @@
-"""A run's only way out: POSTs to the listed paths of one address, with a key that the run never sees."""
+"""A run's only way out: POSTs to the listed paths of one address, with no credential but the worker's choice."""
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import aclosing, suppress
@@ -14,8 +14,8 @@ from store import jsontext
 _CONNECTIONS = 32
 _RETRY_SECONDS = 0.25
 _MAX_REQUEST_BYTES = 32 * 2**20
-_KEPT_BACK = frozenset({"host", "connection", "content-length", "transfer-encoding", "accept-encoding"})
-_CREDENTIALS = frozenset({"authorization", "x-api-key"})
+_CREDENTIALS = frozenset({"authorization", "x-api-key", "cookie"})
+_KEPT_BACK = _CREDENTIALS | {"host", "connection", "content-length", "transfer-encoding", "accept-encoding"}
 _PASSED_BACK = ("content-type", "retry-after")
 
 
@@ -24,7 +24,7 @@ class Gateway:
     http: httpx2.AsyncClient
     url: str
     paths: Collection[str]
-    key_headers: Mapping[str, str] | None = field(default=None, repr=False)  # in place of the run's own
+    key_headers: Mapping[str, str] = field(factory=dict, repr=False)  # in place of the run's own
     key: str | None = field(default=None, repr=False)
     # Gets each request's body with the status of its answer, and in the end the status, if one came, and both sizes.
     on_status: Callable[[bytes, int], None] = lambda *_: None
@@ -56,8 +56,7 @@ class Gateway:
             await self._relay(visitor, self._outgoing(request, target, body))
 
     def _outgoing(self, request: h11.Request, target: str, body: bytes) -> httpx2.Request:
-        dropped = _KEPT_BACK if self.key_headers is None else _KEPT_BACK | _CREDENTIALS
-        headers = httpx2.Headers([pair for pair in request.headers if pair[0].decode() not in dropped])
+        headers = httpx2.Headers([pair for pair in request.headers if pair[0].decode() not in _KEPT_BACK])
         headers.update(self.key_headers)
         return httpx2.Request("POST", self.url.rstrip("/") + target, headers=headers, content=body)
 

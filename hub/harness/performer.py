@@ -108,7 +108,7 @@ class Performer:
         async with cell.open_cell(sitting.staged.program(token), room) as running:
             sitting.attempt.sent = True
             try:
-                status = await self._serve_until_exit(sitting, running, key)
+                status = await self._serve_until_exit(sitting, running, token, key)
             finally:
                 await _cut_off(running)
             if status != 0:
@@ -121,7 +121,7 @@ class Performer:
                 raise HubError(Code.RUNTIME_FAILED, message)
             return await trio.to_thread.run_sync(self._report, running.workspace, sitting.answer)
 
-    async def _serve_until_exit(self, sitting: _Sitting, running: Cell, key: str | None) -> int:
+    async def _serve_until_exit(self, sitting: _Sitting, running: Cell, token: str, key: str | None) -> int:
         url, headless = sitting.runner.model_url, headless_for(sitting.runner.harness)
         signed = {headless.api.key_header: headless.api.key_prefix + key} if key else {}
         async with (
@@ -143,6 +143,7 @@ class Performer:
                     to_hub,
                     self._hub_url,
                     ("/mcp",),
+                    {"authorization": f"Bearer {token}"},
                     on_status=sitting.hub_answers,
                     patience=_HUB_RESTART_SECONDS,
                 ),

@@ -79,3 +79,12 @@ async def test_a_run_is_no_more_visible_than_what_it_could_read(hub, ada, upstre
     for cited in (artifact["id"], task["evidenceId"]):
         with refused("SOURCE_FORBIDDEN"):
             await ada.post("/v1/claims", statement="Pay", origin="model", cites=[cited], share=True)
+
+
+async def test_a_token_that_a_run_comes_across_gives_it_no_more(hub, ada, up, upstream):
+    script = (
+        "os.environ['HUB_AGENT_TOKEN'] = given['token']; write('seen.json', [call('up.write', value='x')])"
+    )
+    _, [said] = await seen_by(hub, ada, script, {"input": {"token": (await ada.agent()).token}})
+    assert "not one of this run's tools" in said
+    assert upstream.effects == []
