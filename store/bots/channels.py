@@ -15,7 +15,7 @@ from store.jsontext import JsonObject
 from store.profiles import WEBHOOK, Profiles
 from store.runs import records as runs
 from store.tasks import records as tasks
-from store.tasks.records import Phase, Task
+from store.tasks.records import Task
 
 EVENTS = "events"
 
@@ -24,14 +24,14 @@ Publish: TypeAlias = Callable[[Transaction, Channel, Task, JsonObject], None]
 
 
 def _to_events(tx: Transaction, _channel: Channel, task: Task, result: JsonObject) -> None:
-    """Any other end has a notification of its task already."""
-    if task.phase == Phase.DELIVERED:
+    """Any other end has a notification of its task already. A run that was only reconciled has no output."""
+    if task.evidence_id:
         tasks.announce(tx, task, "bot.output", **result)
 
 
 def _to_webhook(tx: Transaction, channel: Channel, task: Task, result: JsonObject) -> None:
     message = {
-        "type": "bot.output" if task.phase == Phase.DELIVERED else f"task.{task.phase}",
+        "type": "bot.output" if task.evidence_id else f"task.{task.phase}",
         "timestamp": rfc3339(task.updated_at),
         "data": {"scope": scopes.get(tx, task.scope_id).name, "taskId": task.id, **result},
     }

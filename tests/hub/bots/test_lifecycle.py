@@ -1,12 +1,12 @@
 import pytest
 
-from store.ids import HOUR
+from store.ids import HOUR, MINUTE
 from store.profiles import Profiles
 from tests.cli import Cli
 from tests.hub.bots import steps
 from tests.hub.bots.steps import HOURLY, ON_WEBHOOK, runs
 from tests.hub.registry import uploads
-from tests.hubs import refused
+from tests.hubs import Api, refused
 
 
 async def test_a_bot_runs_only_after_one_approval_and_its_owners_activation(hub, ana):
@@ -154,3 +154,15 @@ async def test_a_bot_must_give_its_skill_the_inputs_that_it_names(hub, ana):
     with refused("INVALID_PAYLOAD", "needs 'week'"):
         await steps.propose(ana, steps.HOURLY, skill="weekly")
     assert await steps.start(hub, ana, steps.HOURLY, skill="weekly", input={"week": 1})
+
+
+async def test_a_lost_run_that_is_said_to_have_happened_is_no_output(hub, ana):
+    far = Api(ana.http, (await hub.admin.post("/v1/workers", name="far"))["token"])
+    bot_id = await steps.start(hub, ana, steps.ON_WEBHOOK, worker="far")
+    await (await steps.sender(ana, bot_id))("1")
+    order = (await far.post("/v1/leases/claim", waitMs=10_000, runs=True))["order"]
+    await far.post("/v1/leases/start", fence=order["fence"])
+    await hub.skip(MINUTE)
+    assert (await ana.ended(order["taskId"]))["phase"] == "unknown"
+    await ana.post(f"/v1/tasks/{order['taskId']}/reconcile", happened=True, statement="Its write is there.")
+    assert [event["type"] for event in await steps.notifications(ana)] == ["bot.started"]
