@@ -27,11 +27,13 @@ _PAGE = """
 SELECT a.*, p.name AS principal, k.kind AS token_kind, k.name AS token_name, t.phase, t.error, t.evidence_id
 FROM audit a LEFT JOIN principals p ON p.id = a.principal_id LEFT JOIN tokens k ON k.id = a.token_id
 LEFT JOIN tasks t ON t.id = a.task_id AND a.action = 'tool.call'
-WHERE a.scope_id = ?1 AND seq > ?2 AND seq <= ?3 AND at >= ?4 AND at < ?5
+WHERE {among} AND seq > ?2 AND seq <= ?3 AND at >= ?4 AND at < ?5
 AND (?6 IS NULL OR p.name = ?6) AND (?7 IS NULL OR action = ?7 OR instr(action, ?7 || '.') = 1)
-AND (?8 IS NULL OR subject = ?8) AND (?9 IS NULL OR a.task_id = ?9)
-ORDER BY seq {} LIMIT ?10
+AND (?8 IS NULL OR subject = ?8)
+ORDER BY seq {order} LIMIT ?10
 """
+_IN_SCOPE = "a.scope_id = ?1"
+_OF_TASK = "a.task_id = ?9 AND +a.scope_id = ?1"  # the plus keeps SQLite off the scope's index
 
 
 @frozen
@@ -57,16 +59,22 @@ def page(db: Reader, caller: Caller, wanted: Filter) -> JsonObject:
     # Entries are in order of time, except where the host's clock was set back; a day allows for that.
     after = max(wanted.after, _last_before(db, since - DAY, head))
     matching = since, until, wanted.principal, wanted.action, wanted.subject, wanted.task_id, wanted.limit
+    among = _OF_TASK if wanted.task_id else _IN_SCOPE
+
+    def edge_of_stretch(sql: str, seq: int) -> int | None:
+        """A task's entries are found through an index, so they need no bound."""
+        return None if wanted.task_id else db.value(sql, scope.id, seq, STRETCH)
+
     if wanted.before:
         sql = "SELECT seq FROM audit WHERE scope_id = ? AND seq < ? ORDER BY seq DESC LIMIT 1 OFFSET ?"
-        start = max(db.value(sql, scope.id, wanted.before, STRETCH) or 0, after)
-        rows = db.rows(_PAGE.format("DESC"), scope.id, start, wanted.before - 1, *matching)
+        start = max(edge_of_stretch(sql, wanted.before) or 0, after)
+        rows = db.rows(_PAGE.format(among=among, order="DESC"), scope.id, start, wanted.before - 1, *matching)
         reached = rows[-1]["seq"] if len(rows) == wanted.limit else start + 1
         items = [_entry(row, scope.name) for row in rows]
         return {"items": items, "before": reached, "hasMore": reached > after + 1}
     sql = "SELECT seq FROM audit WHERE scope_id = ? AND seq > ? ORDER BY seq LIMIT 1 OFFSET ?"
-    end = min(db.value(sql, scope.id, after, STRETCH) or head, head)
-    rows = db.rows(_PAGE.format("ASC"), scope.id, after, end, *matching)
+    end = min(edge_of_stretch(sql, after) or head, head)
+    rows = db.rows(_PAGE.format(among=among, order="ASC"), scope.id, after, end, *matching)
     reached = rows[-1]["seq"] if len(rows) == wanted.limit else max(end, after)
     return {"items": [_entry(row, scope.name) for row in rows], "after": reached, "hasMore": reached < head}
 

@@ -11,3 +11,4 @@ CREATE TABLE audit (
 ) STRICT;
 
 CREATE INDEX audit_by_scope ON audit (scope_id);
+CREATE INDEX audit_by_task ON audit (task_id) WHERE task_id IS NOT NULL;

@@ -78,3 +78,11 @@ async def test_the_export_follows_short_pages_to_the_end(hub, ann, tmp_path, mon
     [entry] = map(jsontext.decode, lines.splitlines())
     assert (entry["subject"], entry["outcome"], entry["token"]["kind"]) == ("up.echo", "delivered", "agent")
     assert "private" not in lines
+
+
+async def test_the_entries_of_one_task_come_in_one_page_however_long_the_audit(hub, ann, monkeypatch):
+    monkeypatch.setattr(audit_trail, "STRETCH", 1)
+    task_ids = [(await ann.call("up.mirror"))["taskId"] for _ in range(7)]
+    for direction in ({}, {"before": 10**9}):
+        page = await hub.admin.get("/v1/audit", taskId=task_ids[3], **direction)
+        assert ([entry["taskId"] for entry in page["items"]], page["hasMore"]) == ([task_ids[3]], False)
