@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import quote, urlencode
 
+import trio
 from jinja2 import ChainableUndefined, Environment, PackageLoader
 from markupsafe import Markup
 
@@ -49,5 +50,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= wording.FILTERS
-    environment.globals |= {"url": url, "fields_of": schema_forms.fields_of}
+    environment.globals |= {
+        "url": url,
+        "fields_of": schema_forms.fields_of,
+        "let_others_run": trio.lowlevel.checkpoint,
+    }
     return environment

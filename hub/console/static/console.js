@@ -194,10 +194,10 @@ async function send(form, submitter) {
 
 addEventListener("submit", async (event) => {
   const form = event.target;
+  const question = form.getAttribute("data-sure");
+  if (form.hasAttribute("aria-busy") || (question && !confirm(question))) return event.preventDefault();
   if (!form.hasAttribute("data-scripted")) return;
   event.preventDefault();
-  const question = form.getAttribute("data-sure");
-  if (form.hasAttribute("aria-busy") || (question && !confirm(question))) return;
   form.setAttribute("aria-busy", "true");
   await send(form, event.submitter).finally(() => form.removeAttribute("aria-busy"));
 });

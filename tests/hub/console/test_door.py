@@ -1,7 +1,17 @@
+import subprocess
+import sys
+
 import pytest
 
 from tests.hub.console.forms import tab
 from tests.hubs import PASSWORD
+
+
+def test_a_hub_starts_without_loading_the_console():
+    script = (
+        "import sys, hub.server, hub.api.routes as r; r.all_routes(); print('hub.console' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 async def test_signing_in_leads_back_to_the_page_that_was_asked_for(hub):

@@ -41,6 +41,16 @@ async def test_anothers_private_call_is_on_no_page(hub, upstream):
         assert "up.echo" not in await words_on(admin, "work")
 
 
+async def test_an_administrator_opens_a_private_call_where_the_policy_allows_it(hub, upstream):
+    await hub.provider("up", upstream.http())
+    call = await (await hub.person("ana")).call("up.echo", {"text": "between us"})
+    async with tab(hub, "admin") as admin:
+        assert (await admin.send_form("open-call", id=call["taskId"])).status_code == 403
+        await hub.admin.decide(await hub.admin.post("/v1/policy", policy={"auditBodies": True}))
+        assert "Open the call" in await words_on(admin, "settings/audit")
+        assert "between us" in (await admin.send_form("open-call", id=call["taskId"])).text
+
+
 async def test_a_download_is_never_rendered(hub):
     kept = await hub.admin.post("/v1/originals", name="page.html", text="<script>1</script>")
     async with tab(hub, "admin") as admin:
@@ -56,6 +66,13 @@ async def test_a_sole_administrator_is_told_of_the_self_decision_on_a_policy(hub
     await hub.admin.decide({"approvalId": address.rpartition("/")[2]})
     policy = await hub.admin.get("/v1/policy")
     assert (policy["slaMs"]["exceptions"], policy["maskPatterns"]) == (90_000, ["a+", "b+"])
+
+
+async def test_a_new_scope_leads_to_the_request_for_its_first_administrator(hub):
+    await hub.person("ana")
+    async with tab(hub, "admin") as admin:
+        address = (await admin.send_form("create-scope", name="lab", administrator="ana")).headers["location"]
+        assert "ana administrator of lab" in await words_on(admin, address.removeprefix("/console/"))
 
 
 async def test_a_task_is_assigned_with_a_due_date(hub):
