@@ -13,7 +13,7 @@ from store import jsontext
 
 _CONNECTIONS = 32
 _RETRY_SECONDS = 0.25
-_MAX_REQUEST_BYTES = 32 * 2**20
+_MAX_REQUEST_BYTES = 32 * 2**20  # for one request, and for all that are open at once
 _CREDENTIALS = frozenset({"authorization", "x-api-key", "cookie"})
 _KEPT_BACK = _CREDENTIALS | {"host", "connection", "content-length", "transfer-encoding", "accept-encoding"}
 _PASSED_BACK = ("content-type", "retry-after")
@@ -32,17 +32,21 @@ class Gateway:
     patience: float = 0  # seconds for which a connection is tried again
 
     async def serve(self, listener: trio.SocketListener) -> None:
-        slots = trio.Semaphore(_CONNECTIONS)
+        slots, visitors = trio.Semaphore(_CONNECTIONS), set[_Visitor]()
         async with trio.open_nursery() as nursery:
             while True:
                 await slots.acquire()
-                nursery.start_soon(self._converse, await listener.accept(), slots)
+                nursery.start_soon(self._converse, await listener.accept(), slots, visitors)
 
-    async def _converse(self, stream: trio.SocketStream, slots: trio.Semaphore) -> None:
+    async def _converse(
+        self, stream: trio.SocketStream, slots: trio.Semaphore, visitors: set["_Visitor"]
+    ) -> None:
         """One request a connection, and an answer that ends with it."""
+        visitors.add(visitor := _Visitor(stream, visitors))
         async with stream:
             with suppress(trio.BrokenResourceError, h11.ProtocolError, httpx2.HTTPError):
-                await self._answer(_Visitor(stream))
+                await self._answer(visitor)
+            visitors.remove(visitor)
         slots.release()
 
     async def _answer(self, visitor: "_Visitor") -> None:
@@ -107,8 +111,10 @@ class Gateway:
 
 
 class _Visitor:
-    def __init__(self, stream: trio.SocketStream) -> None:
+    def __init__(self, stream: trio.SocketStream, everyone: Collection["_Visitor"]) -> None:
         self._stream = stream
+        self._everyone = everyone
+        self.size = 0
         self._protocol = h11.Connection(h11.SERVER)
 
     async def request(self) -> tuple[h11.Request, bytes]:
@@ -117,8 +123,12 @@ class _Visitor:
             raise trio.BrokenResourceError
         while isinstance(piece := await self._next(), h11.Data):
             body += piece.data
-            if len(body) > _MAX_REQUEST_BYTES:
+            self.size = len(body)
+            if self.size > _MAX_REQUEST_BYTES:
                 await self.refuse(413, f"A run's request may have {_MAX_REQUEST_BYTES:,} bytes.")
+                raise trio.BrokenResourceError
+            if sum(visitor.size for visitor in self._everyone) > _MAX_REQUEST_BYTES:
+                await self.refuse(429, "The run's open requests are too large. Send this one again later.")
                 raise trio.BrokenResourceError
         return head, bytes(body)
 
@@ -131,6 +141,8 @@ class _Visitor:
         await self.send(h11.EndOfMessage())
 
     async def send(self, event: h11.Event) -> None:
+        if isinstance(event, h11.EndOfMessage):
+            self.size = 0  # before the client can hear of the end, and ask again
         if not isinstance(event, h11.Data) or event.data:
             await self._stream.send_all(self._protocol.send(event) or b"")
 
