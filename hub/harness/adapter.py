@@ -6,6 +6,7 @@ from enum import Enum, auto
 from attrs import field, frozen
 
 from hub.harness.connection import Connection
+from hub.harness.headless import Headless
 
 SHARED_SKILLS = ".agents/skills"
 
@@ -88,6 +89,7 @@ class Adapter:
     hook_events: Mapping[str, str] = field(factory=dict)  # its event -> the hub's hook point
     plugin_manifest: str = ""
     connection: Connection
+    headless: Headless | None = None  # None: it cannot perform runs
 
     def user_path(self, path: str) -> str:
         """Where a project's `path` belongs when it is installed for the user."""

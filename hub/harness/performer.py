@@ -16,7 +16,8 @@ from actors.runs.desk import RunDesk
 from actors.runs.gateway import Gateway
 from actors.worker import Attempt
 from hub.harness import pinning, staging
-from hub.harness.headless import Answer, headless_for
+from hub.harness.adapters import headless_for
+from hub.harness.headless import Answer
 from hub.harness.items import Revision
 from hub.harness.staging import Staged
 from hub.settings import Settings

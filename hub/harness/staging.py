@@ -10,11 +10,11 @@ import tomlkit
 from attrs import frozen
 
 from actors.runs.cell import HOME, WORKSPACE, Program
-from hub.harness.adapters import adapter_for
+from hub.harness.adapters import adapter_for, headless_for
 from hub.harness.connection import SERVER, TOKEN_VARIABLE
 from hub.harness.documents import read_markdown
 from hub.harness.export import export
-from hub.harness.headless import HUB_PORT, HUB_URL, MODEL_PORT, Answer, headless_for
+from hub.harness.headless import HUB_PORT, HUB_URL, MODEL_PORT, Answer
 from hub.harness.items import Revision
 from store.errors import Code, HubError
 from store.jsontext import Json
@@ -51,7 +51,7 @@ def stage(runner: Runner, skill: Revision, given: str) -> Staged:
     entry = exported.files[0]
     document, folder = read_markdown(entry.data), entry.path.split("/")[-2]
     name = folder if adapter.skills.listed_by_folder else document.text("name") or folder
-    words = {"<model>": runner.model, "<skill>": name}
+    words = {"<model>": runner.model, "<skill>": name, "<workspace>": WORKSPACE}
 
     connection = adapter.connection
     server = {connection.url_key: HUB_URL} | connection.entry | headless.server

@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 from hub.harness.adapter import Adapter
 from hub.harness.adapters import circle, claude_code, codex, gemini, opencode, pi
+from hub.harness.headless import Headless
 from hub.harness.items import invalid
 
 # Those whose skill folders others also read come first, so that the others can share their copy.
@@ -18,6 +19,13 @@ def adapter_for(harness: str) -> Adapter:
     if harness not in ADAPTERS:
         raise invalid(f"{harness!r} is not a known harness. Use one of: {', '.join(ADAPTERS)}.")
     return ADAPTERS[harness]
+
+
+def headless_for(harness: str) -> Headless:
+    able = {adapter.id: adapter.headless for adapter in ADAPTERS.values() if adapter.headless}
+    if harness not in able:
+        raise invalid(f"{harness!r} cannot perform runs. Use one of: {', '.join(able)}.")
+    return able[harness]
 
 
 def detect(folder: Path, *, user: bool = False) -> list[str]:

@@ -5,6 +5,7 @@ from attrs import evolve
 from hub.harness.adapter import SHARED_SKILLS, Adapter, Agents, Commands, Skills, ToolList
 from hub.harness.adapters import pi
 from hub.harness.connection import BEARER_HEADERS, SERVER, Config, Connection, Rule
+from hub.harness.headless import CHAT, HUB_URL, MODEL_URL, NO_KEY, TASK, Answer, Headless
 
 ADAPTER = Adapter(
     id="circle",
@@ -51,5 +52,31 @@ ADAPTER = Adapter(
             "A project cannot express allow or ask. By itself it runs read-only tools and asks before the others.",
             "Trust the folder, and approve the server once.",
         ),
+    ),
+    headless=Headless(
+        api=CHAT,
+        arguments=(
+            "--mode",
+            "json",
+            "--extensions",
+            "--yolo",
+            f"Load the skill <skill> and follow it. {TASK}",
+        ),
+        configs={
+            ".circle/settings.json": {
+                "initialized": True,
+                "auth": {
+                    "protocol": "openai",
+                    "base_url": MODEL_URL,
+                    "model": "<model>",
+                    "api_key_ref": "api_key",
+                },
+                "mcpServers": {SERVER: {"type": "http", "url": HUB_URL, "headers": BEARER_HEADERS}},
+                "trusted_folders": ["<workspace>"],
+            },
+            ".circle/credentials.json": {"api_key": NO_KEY},
+        },
+        in_project=False,  # a project's servers wait for a person's approval, but the user's do not
+        answer=Answer({"type": "turn_end"}, "answer"),
     ),
 )

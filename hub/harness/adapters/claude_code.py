@@ -1,5 +1,6 @@
 from hub.harness.adapter import Adapter, Agents, Commands, Skills, Syntax, ToolList
 from hub.harness.connection import BEARER_HEADERS, SERVER, Config, Connection, Rule
+from hub.harness.headless import MODEL_URL, NO_KEY, TASK, Answer, Api, Headless
 
 _SYNTAX = Syntax(
     all_arguments="$ARGUMENTS",
@@ -71,5 +72,20 @@ ADAPTER = Adapter(
         more_configs=(".claude/settings.local.json",),
         mcp_prefix="mcp__",
         notes=("A project's allow rules hold only once you have trusted its folder.",),
+    ),
+    headless=Headless(
+        api=Api(("/v1/messages", "/v1/messages/count_tokens"), "x-api-key", ""),
+        arguments=(
+            *("--model", "<model>", "--output-format", "stream-json", "--verbose"),
+            *("--dangerously-skip-permissions", "-p", f"/<skill> {TASK}"),
+        ),
+        environment={
+            "ANTHROPIC_BASE_URL": MODEL_URL,
+            "ANTHROPIC_API_KEY": NO_KEY,
+            "ENABLE_TOOL_SEARCH": "false",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            **{f"DISABLE_{name}": "1" for name in ("TELEMETRY", "ERROR_REPORTING", "AUTOUPDATER")},
+        },
+        answer=Answer({"type": "result"}, "result"),
     ),
 )

@@ -1,5 +1,6 @@
 from hub.harness.adapter import SHARED_SKILLS, Adapter, Agents, Skills
 from hub.harness.connection import SERVER, TOKEN_VARIABLE, Config, Connection, Rule
+from hub.harness.headless import MODEL_URL, TASK, Answer, Api, Headless
 
 ADAPTER = Adapter(
     id="codex",
@@ -38,5 +39,30 @@ ADAPTER = Adapter(
         },
         blanket={"default_tools_approval_mode": "approve"},
         notes=("It reads a project's config only once you have trusted the project.",),
+    ),
+    headless=Headless(
+        api=Api(("/responses", "/responses/compact")),
+        arguments=(
+            *("exec", "--json", "--skip-git-repo-check"),
+            *("--dangerously-bypass-approvals-and-sandbox", f"$<skill> {TASK}"),
+        ),
+        configs={
+            ".codex/config.toml": {
+                "model": "<model>",
+                "model_provider": "runner",
+                "check_for_update_on_startup": False,
+                "web_search": "disabled",
+                "analytics": {"enabled": False},
+                "feedback": {"enabled": False},
+                "features": {"plugins": False, "apps": False},
+                "otel": {"exporter": "none", "metrics_exporter": "none"},
+                "model_providers": {
+                    "runner": {"name": "runner", "base_url": MODEL_URL, "wire_api": "responses"}
+                },
+                "projects": {"<workspace>": {"trust_level": "trusted"}},
+            }
+        },
+        server={"required": True},
+        answer=Answer({"type": "item.completed", "item.type": "agent_message"}, "item.text"),
     ),
 )

@@ -1,5 +1,6 @@
 from hub.harness.adapter import SHARED_SKILLS, Adapter, Agents, Commands, Skills, Syntax, ToolList
 from hub.harness.connection import SERVER, TOKEN_VARIABLE, Config, Connection, Rule
+from hub.harness.headless import CHAT, MODEL_URL, NO_KEY, TASK, Answer, Headless
 
 ADAPTER = Adapter(
     id="opencode",
@@ -58,5 +59,30 @@ ADAPTER = Adapter(
             for verdict in ("allow", "ask", "deny")
         },
         notes=("It runs a tool that has no rule without asking, so the other writes get no prompt.",),
+    ),
+    headless=Headless(
+        api=CHAT,
+        arguments=("run", "--format", "json", "--auto", "--title", "run", "--command", "<skill>", TASK),
+        environment={
+            "npm_config_offline": "true",
+            **{
+                f"OPENCODE_DISABLE_{name}": "1"
+                for name in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+            },
+        },
+        configs={
+            ".config/opencode/opencode.json": {
+                "model": "runner/<model>",
+                "share": "disabled",
+                "provider": {
+                    "runner": {
+                        "npm": "@ai-sdk/openai-compatible",
+                        "options": {"baseURL": MODEL_URL, "apiKey": NO_KEY},
+                        "models": {"<model>": {}},
+                    }
+                },
+            }
+        },
+        answer=Answer({"type": "text"}, "part.text"),
     ),
 )

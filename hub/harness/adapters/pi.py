@@ -1,5 +1,6 @@
 from hub.harness.adapter import SHARED_SKILLS, Adapter, Commands, Skills, Syntax
 from hub.harness.connection import BEARER_HEADERS, SERVER, Config, Connection, Rule
+from hub.harness.headless import CHAT, MODEL_URL, NO_KEY, TASK, Answer, Headless
 
 SYNTAX = Syntax(all_arguments="$ARGUMENTS", first_position=1, other=r"\$@|\$\{(?:\d+|@|ARGUMENTS):[^{}]*\}")
 
@@ -27,5 +28,26 @@ ADAPTER = Adapter(
             "It cannot express ask or allow, since it never asks. The hub still holds calls for your confirmation.",
             "It reads a project's config only once you have trusted the project.",
         ),
+    ),
+    headless=Headless(
+        api=CHAT,
+        arguments=(
+            *("-a", "--provider", "runner", "--model", "<model>", "--mode", "json"),
+            *("-p", f"/skill:<skill> {TASK}"),
+        ),
+        environment={"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1"},
+        configs={
+            ".pi/agent/models.json": {
+                "providers": {
+                    "runner": {
+                        "baseUrl": MODEL_URL,
+                        "api": "openai-completions",
+                        "apiKey": NO_KEY,
+                        "models": [{"id": "<model>"}],
+                    }
+                }
+            }
+        },
+        answer=Answer({"type": "message_end", "message.role": "assistant"}, "message.content.text"),
     ),
 )
