@@ -8,6 +8,7 @@ import structlog
 import trio
 from attrs import define, field, frozen
 
+from actors.bodies import work_on
 from actors.executor import Exchange, Executor, Target
 from actors.upstream.masking import mask
 from store import jsontext
@@ -115,8 +116,9 @@ class Worker:
                 attempt.exchange.close()
 
     async def _report(self, order: Order | RunOrder, attempt: Attempt, outcome: Outcome) -> None:
+        size = len(outcome.result) if attempt.secrets and isinstance(outcome, Answered) else 0
         try:
-            await self._desk.report(order, mask(outcome, attempt.secrets))
+            await self._desk.report(order, await work_on(size, mask, outcome, attempt.secrets))
         except HubError as refusal:
             log.warning("report refused", task=order.task_id, code=refusal.code)
 

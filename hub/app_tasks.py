@@ -7,6 +7,8 @@ import trio
 from hypercorn.config import Config
 from hypercorn.trio.task_group import TaskGroup, _handle
 
+_open_channel = trio.open_memory_channel[Any]
+
 
 class AppTasks(TaskGroup):
     """A small call has five such messages. Reading the socket still yields, so no connection keeps the loop."""
@@ -14,7 +16,7 @@ class AppTasks(TaskGroup):
     async def spawn_app(
         self, app: Any, config: Config, scope: Any, send: Any
     ) -> Callable[[Any], Awaitable[None]]:
-        outbound, inbound = trio.open_memory_channel[Any](config.max_app_queue_size)
+        outbound, inbound = _open_channel(config.max_app_queue_size)
 
         async def put(message: Any) -> None:
             try:

@@ -86,7 +86,7 @@ def _mask_encoded(encoded: bytes, secrets: list[str]) -> bytes:
 
 
 def _mask_text(text: str, secrets: list[str]) -> str:
-    escaped = _escaped_ascii(text) if "\\" in text else None
+    escaped = _escaped_ascii(text, "".join(secrets)) if "\\" in text else None
     for secret in secrets:
         text = text.replace(secret, MASK)
         if escaped is not None and (not secret.isascii() or any(each in secret for each in escaped)):
@@ -94,9 +94,9 @@ def _mask_text(text: str, secrets: list[str]) -> str:
     return text
 
 
-def _escaped_ascii(text: str) -> set[str]:
-    """What the text spells with an escape. Knowing that spares most results the compiling of a pattern."""
-    short = {plain for plain, letter in _SHORT_ESCAPES.items() if f"\\{letter}" in text}
+def _escaped_ascii(text: str, among: str) -> set[str]:
+    """At least those of `among` that the text spells with an escape, which spares most results a pattern."""
+    short = {plain for plain, letter in _SHORT_ESCAPES.items() if plain in among and f"\\{letter}" in text}
     return short | {chr(int(code, 16)) for code in set(_ASCII_ESCAPE.findall(text))}
 
 

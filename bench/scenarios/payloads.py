@@ -50,11 +50,9 @@ KINDS: Mapping[str, Callable[[int], Payload]] = {
 
 def run(stage: Stage) -> Table:
     hub, options = start_hub(stage), stage.options
-    for provider in (
-        "large",
-        "small",
-    ):  # two upstreams, so that a wait at one of them is not blamed on the hub
-        hub.add_provider(provider, start_echo(stage).url)
+    # Two upstreams, so that a wait at one is not blamed on the hub. With a credential, each result is searched for it.
+    for provider in ("large", "small"):
+        hub.add_provider(provider, start_echo(stage).url, credential=secrets.token_urlsafe())
     doors = {"/mcp": partial(_mcp, hub), "/v1": partial(_v1, hub), "hub call": partial(_cli, stage, hub)}
     columns = []
     for kind, of_size in KINDS.items():
