@@ -26,6 +26,7 @@ class Load:
     status: int = 200
     number: str = ""  # a Lua pattern that captures, from the reply, the number of an unanswered request
     expected: str = ""  # a Lua pattern that the reply must match; `<n>` is the captured number
+    least_bytes: int = 0  # of the reply
 
 
 @attrs.frozen
@@ -49,6 +50,7 @@ def drive(load: Load, connections: int, seconds: int) -> Sample:
     command += [f"-H{name}: {value}" for name, value in load.headers.items()]
     first = time.time_ns() // 1000
     command += [load.url, "--", str(first), load.body, str(load.status), load.number, load.expected]
+    command += [str(load.least_bytes)]
     figures, _, wrong_reply = output_of(command).partition("\nFIGURES ")[2].partition("\n")
     seen = json.loads(figures)
     if seen["wrong"]:

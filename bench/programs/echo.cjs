@@ -17,14 +17,21 @@ let calls = 0;
 let held = null;
 
 const LINE = 'The "gateway" answered in 12 ms, and wrote src/größe.py: nothing more to report.\n';
-const filler = (bytes) => `${LINE.repeat(bytes / (Buffer.byteLength(JSON.stringify(LINE)) - 2))}the end`;
+const FILLER = "<filler>";
+const fillers = new Map(); // by size, and encoded once
+
+function filler(bytes) {
+  const line = Buffer.from(JSON.stringify(LINE).slice(1, -1));
+  if (!fillers.has(bytes)) fillers.set(bytes, Buffer.alloc(Math.ceil(bytes / line.length) * line.length, line));
+  return fillers.get(bytes);
+}
 
 function answer({ method, params }) {
   switch (method) {
     case "tools/call": {
       calls += 1;
       const { text, fill } = params.arguments;
-      const texts = [`echo:${text}`, ...(fill ? [filler(fill)] : [])];
+      const texts = [`echo:${text}`, ...(fill ? [FILLER] : [])];
       return { result: { content: texts.map((each) => ({ type: "text", text: each })), isError: false } };
     }
     case "initialize":
@@ -44,10 +51,15 @@ function answer({ method, params }) {
   }
 }
 
-function reply(response, status, value) {
+function reply(response, status, value, fill) {
   response.statusCode = status;
   response.setHeader("Content-Type", "application/json");
-  response.end(JSON.stringify(value));
+  if (!fill) return response.end(JSON.stringify(value));
+  const [before, after] = JSON.stringify(value).split(FILLER);
+  response.setHeader("Content-Length", Buffer.byteLength(before + after) + filler(fill).length);
+  response.write(before);
+  response.write(filler(fill));
+  response.end(after);
 }
 
 createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
@@ -66,7 +78,7 @@ createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
     const message = JSON.parse(body);
     if (message.id === undefined) return reply(response, 202);
     const answered = { jsonrpc: "2.0", id: message.id, ...answer(message) };
-    const send = () => reply(response, 200, answered);
+    const send = () => reply(response, 200, answered, message.params?.arguments?.fill);
     const text = message.params?.arguments?.text;
     const effect = text?.match(/^effect-(\S+)/)?.[1];
     if (effect) {

@@ -1,5 +1,5 @@
 -- Numbers each request and checks each reply, for a wrk with one thread. `Load` in load.py explains the arguments.
-local thread, counter, template, status, number, expected
+local thread, counter, template, status, number, expected, least_bytes
 local unanswered = {}
 
 function setup(only_thread)
@@ -8,7 +8,7 @@ end
 
 function init(args)
   counter, template, status = tonumber(args[1]), args[2], tonumber(args[3])
-  number, expected = args[4], args[5]
+  number, expected, least_bytes = args[4], args[5], tonumber(args[6])
   right, wrong, wrong_reply = 0, 0, "" -- global, so that `done` can fetch them from the thread
 end
 
@@ -36,7 +36,7 @@ end
 
 function response(got, _, body)
   body = body or ""
-  if got == status and is_right(body) then
+  if got == status and #body >= least_bytes and is_right(body) then
     right = right + 1
   else
     wrong, wrong_reply = wrong + 1, got .. " " .. body:sub(1, 300)

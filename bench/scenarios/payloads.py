@@ -44,7 +44,7 @@ def _repeated(piece: str, size: int) -> bytes:
 KINDS: Mapping[str, Callable[[int], Payload]] = {
     "text in": lambda size: Payload(b'"more":"%b"' % _repeated(_LINE, size)),
     "records in": lambda size: Payload(b'"more":[%b]' % _repeated(_RECORD, size)[:-1]),
-    "text out": lambda size: Payload(b'"fill":%d' % size, size * 9 // 10),
+    "text out": lambda size: Payload(b'"fill":%d' % size, size * 9 // 10),  # printed, it has no escapes
 }
 
 
@@ -107,12 +107,13 @@ def _beside(hub: Hub, payload: Payload, seconds: int) -> Sample:
 
 
 def _with_large_results(stage: Stage) -> dict[str, Contender]:
-    echo, gateways = start_echo(stage), {}
+    echo = start_echo(stage)
+    gateways: dict[str, Contender] = {}
     filled = json.dumps(ARGUMENTS | {"fill": SIZES["1 MB"]})
     for name in ("hub", "fastmcp"):
         if name in stage.options.contenders:
             usual = CONTENDERS[name](stage, echo)
             body = usual.load.body.replace(json.dumps(ARGUMENTS), filled)
-            load = attrs.evolve(usual.load, body=body, expected=f'{usual.load.expected}.*the end"')
+            load = attrs.evolve(usual.load, body=body, least_bytes=SIZES["1 MB"])
             gateways[name] = attrs.evolve(usual, load=load)
     return gateways

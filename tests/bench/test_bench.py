@@ -7,11 +7,14 @@ import attrs
 import pytest
 from rich.console import Console
 
+from bench import history, reads
 from bench.contenders import Contender
 from bench.load import drive, medians
 from bench.servers.echo import mcp_calls, mcp_headers, start_echo
 from bench.stage import BenchError, Options, open_stage
 from bench.table import Column, Table, render
+from store.folder import DataFolder
+from store.upkeep.verifying import verify
 
 needs_tools = pytest.mark.skipif(
     not (os.environ.get("CI") or (shutil.which("wrk") and shutil.which("node"))),
@@ -37,6 +40,18 @@ def test_answers_that_never_reached_the_upstream_fail_the_benchmark(stage):
     load = mcp_calls(start_echo(stage).url, "echo", mcp_headers("any"))
     with pytest.raises(BenchError, match="but the upstream saw 0"):
         Contender(None, load, upstream=start_echo(stage)).measure(2, 1)
+
+
+@needs_tools
+def test_a_made_up_past_is_whole_and_answers_every_read_that_is_timed(stage):
+    echo = start_echo(stage)
+    hub = history.hub_with(stage, echo, 200)
+    names, headers = reads.furnish(hub, echo), {"Authorization": f"Bearer {hub.admin_token}"}
+    for path in reads.paths():
+        stage.request("GET", hub.server.url + path.format_map(names), headers=headers)
+    tasks = hub.api("GET", "/tasks?phase=delivered")
+    assert len({task["inputSha256"] for task in tasks}) == len(tasks) > 10
+    assert verify(DataFolder(hub.data), lambda *_: None)["problems"] == []
 
 
 def test_a_missing_tool_is_named_in_one_line(tmp_path):
