@@ -20,6 +20,7 @@ Clock: TypeAlias = Callable[[], int]
 _CAPACITY = 4096
 _MAX_BATCH = 256
 _BRIEF_SECONDS = 0.001
+_IDLE_AFTER = 4  # lone commands in a row
 
 log = structlog.get_logger()
 
@@ -51,6 +52,7 @@ class Writer:
         self._listeners: defaultdict[type, list[Callable[[Any], None]]] = defaultdict(list)
         self._commit_thread = trio.CapacityLimiter(1)  # never behind the threads that hash passwords
         self._commit_seconds = math.inf  # of the latest
+        self._lone_in_a_row = 0
 
     def listen(self, signal: type[T], listener: Callable[[T], None]) -> None:
         """`listener` runs after the commit that gave the signal. It must not block."""
@@ -111,11 +113,8 @@ class Writer:
 
         But one small command on an idle hub with a quick disk would wait longer for the thread than for the disk.
         """
-        if (
-            lone
-            and self._commit_seconds < _BRIEF_SECONDS
-            and not trio.lowlevel.current_statistics().tasks_runnable
-        ):
+        self._lone_in_a_row = self._lone_in_a_row + 1 if lone else 0
+        if self._lone_in_a_row >= _IDLE_AFTER and self._commit_seconds < _BRIEF_SECONDS:
             self._timed_commit()
         else:
             with trio.CancelScope(shield=True):

@@ -28,6 +28,9 @@ from store.identity import people
 from store.tasks import draining
 
 _LAST_REPLIES_SECONDS = 1
+# Calls leave no cycles, so the first number is above what those in flight hold. A full collection walks every
+# pinned tool and open stream, so it is rare.
+_COLLECT_AFTER = (10_000, 10, 20)
 _THREAD_TURN_SECONDS = 0.0002
 _QUESTIONS_SECONDS = 0.25
 
@@ -52,7 +55,7 @@ async def run(
                 await nursery.start(host_door.serve, Host(hub.writer, hub.db), hub.stopping)
                 await nursery.start(serve, hub, listener, tls)
                 gc.freeze()  # what start-up built is there to stay, so collections need not walk it
-                gc.set_threshold(2000, 10, 100)  # a full collection walks every pinned tool, so make it rare
+                gc.set_threshold(*_COLLECT_AFTER)
                 # The loop gives up the interpreter dozens of times a call, and a busy thread keeps it so long.
                 sys.setswitchinterval(_THREAD_TURN_SECONDS)
                 announce(hub.url, generated)
