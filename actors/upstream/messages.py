@@ -1,6 +1,7 @@
 """JSON-RPC messages, and what an upstream's error proves about a request."""
 
 import re
+from contextlib import suppress
 from typing import Literal
 
 import msgspec
@@ -70,6 +71,8 @@ def parse(text: bytes | bytearray) -> Message | None:
     try:
         if not text.isascii():
             text.decode()  # msgspec does not look inside the strings of a Raw
+        with suppress(msgspec.DecodeError):
+            return _decode(text)
         return _decode(_without_half_characters(text))
     except (ValueError, RecursionError):
         return None
