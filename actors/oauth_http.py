@@ -12,9 +12,9 @@ from attrs import frozen
 from msgspec import Meta
 
 from store import jsontext
+from store.addresses import is_private_url
 from store.errors import Code, HubError
 from store.jsontext import JsonObject
-from store.profiles import is_private_url
 
 PATIENCE_SECONDS = 20
 _MAX_REPLY_BYTES = 256 * 1024

@@ -9,10 +9,10 @@ import msgspec
 from attrs import field, fields_dict, frozen
 from msgspec import Meta
 
+from store.addresses import is_private_url
 from store.errors import Code, HubError
 from store.events.retention import Retention
 from store.ids import DAY, SECOND
-from store.profiles import is_private_url
 
 Count: TypeAlias = Annotated[int, Meta(ge=1)]
 Seconds: TypeAlias = Annotated[float, Meta(gt=0, le=30 * 86400)]

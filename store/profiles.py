@@ -1,7 +1,6 @@
 """A profile: what the host's operator wrote down about how to reach a provider or a webhook."""
 
 import base64
-import ipaddress
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
@@ -13,6 +12,7 @@ from urllib.parse import urlsplit
 from attrs import field, fields_dict, frozen
 
 from store import jsontext
+from store.addresses import is_private_url
 from store.errors import Code, HubError
 from store.folder import sync_folder, write_durably
 from store.jsontext import JsonObject
@@ -134,16 +134,6 @@ class Profiles:
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
             raise _invalid(name, "a name is up to 64 letters, digits, dots, hyphens and underscores")
         return self._folder / f"{name}.toml"
-
-
-def is_private_url(address: str) -> bool:
-    """Whether nobody between the hub and the server can read a request."""
-    try:
-        url = urlsplit(address)
-        host = url.hostname or ""
-        return url.scheme == "https" or host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def _matching(pattern: str) -> Callable[[Any], bool]:

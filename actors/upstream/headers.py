@@ -10,9 +10,10 @@ from actors.executor import Target
 from actors.upstream import messages
 from actors.upstream.session import CLIENT, SUBJECTS
 from store import jsontext
+from store.addresses import is_private_url
 from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject
-from store.profiles import Profile, is_private_url
+from store.profiles import Profile
 
 # A tool's arguments that are copied into headers: the path to each, by the header's name.
 Mirrors: TypeAlias = dict[str, tuple[str, ...]]

@@ -1,9 +1,9 @@
 """A hub's address, and the rule that nothing crosses a network in the clear."""
 
-import ipaddress
 from http.client import HTTPConnection, HTTPSConnection
 from urllib.parse import SplitResult, urlsplit
 
+from store.addresses import is_loopback
 from store.errors import Code, HubError
 
 DEFAULT_URL = "http://127.0.0.1:8420"
@@ -21,7 +21,7 @@ def parse(url: str) -> SplitResult:
             raise ValueError("it must hold no user name, query or fragment")
         if not all("!" <= character <= "~" for character in parts.geturl()):
             raise ValueError("it must be ASCII, without spaces")
-        if parts.scheme == "http" and not _is_loopback(parts.hostname):
+        if parts.scheme == "http" and not is_loopback(parts.hostname):
             raise ValueError("plain HTTP would expose your token, so beyond loopback it must be https://")
     except ValueError as error:
         raise HubError(Code.INVALID_PAYLOAD, f"The hub's address cannot be used: {error}.") from None
@@ -31,10 +31,3 @@ def parse(url: str) -> SplitResult:
 def connection_to(address: SplitResult) -> HTTPConnection:
     kind = HTTPSConnection if address.scheme == "https" else HTTPConnection
     return kind(address.netloc, timeout=_CONNECT_SECONDS)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False

@@ -1,7 +1,6 @@
 """The headers that must agree with a request's body, and the origins that may send one."""
 
 import base64
-import ipaddress
 from decimal import Decimal
 from urllib.parse import urlsplit
 
@@ -12,6 +11,7 @@ from hub.mcp import jsonrpc
 from hub.mcp.channel import Outlet
 from hub.mcp.jsonrpc import Request, RpcError
 from store import jsontext
+from store.addresses import is_loopback
 from store.database import Reader, cached
 from store.errors import HubError
 from store.jsontext import Json, JsonObject
@@ -25,7 +25,7 @@ def own_origins(url: str) -> frozenset[str]:
     address = urlsplit(url)
     host = address.hostname or ""
     hosts = {f"[{host}]" if ":" in host else host}
-    if _is_loopback(host):
+    if is_loopback(host):
         hosts |= {"localhost", "127.0.0.1", "[::1]"}
     usual = address.port in (None, 443 if address.scheme == "https" else 80)
     return frozenset(f"{address.scheme}://{name}{'' if usual else f':{address.port}'}" for name in hosts)
@@ -73,11 +73,4 @@ def _stands_for(text: str, value: Json) -> bool:
     try:
         return jsontext.canonical(jsontext.decode(text)) == jsontext.canonical(value)
     except HubError:
-        return False
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
         return False

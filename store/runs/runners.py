@@ -9,11 +9,11 @@ import msgspec
 from attrs import frozen
 from msgspec import Meta
 
+from store.addresses import is_private_url
 from store.errors import Code, HubError
 from store.folder import DataFolder, write_durably
 from store.identity.people import ROOT_SCOPE
 from store.jsontext import JsonObject
-from store.profiles import is_private_url
 from store.shapes import Line, Name
 
 DEFAULT = "default"
