@@ -16,7 +16,7 @@ from store.jsontext import JsonObject
 
 def create_scope(tx: Transaction, caller: Caller, name: str, administrator: str | None) -> JsonObject:
     """The scope exists at once, and is empty. Its creator gets no role in it."""
-    root = _require_root(tx, caller)
+    root = caller.require_root()
     if any(scope.name.lower() == name.lower() for scope in scopes.of_tenant(tx, caller.tenant_id)):
         raise HubError(Code.STATE_CONFLICT, f"There is already a scope named {name}.")
     scopes.create(tx, caller.tenant_id, name)
@@ -35,14 +35,14 @@ def known_scopes(db: Reader, caller: Caller) -> list[JsonObject]:
             "role": caller.grants[scope.id].role if scope in own else None,
         }
         for scope in scopes.of_tenant(db, caller.tenant_id)
-        if scope in own or _is_root(db, caller)
+        if scope in own or caller.manages_root
     ]
 
 
 def known_people(db: Reader, caller: Caller, scope_name: str | None) -> list[JsonObject]:
     """Those who share a scope with the caller. Root administrators see everyone's name."""
     shared = {scope.id: scope.name for scope in caller.scopes(scope_name)}
-    everyone = scope_name is None and _is_root(db, caller)
+    everyone = scope_name is None and caller.manages_root
     found = []
     for person in people.of_tenant(db, caller.tenant_id):
         roles = {shared[held]: role for held, role in people.roles(db, person.id).items() if held in shared}
@@ -55,7 +55,7 @@ def known_people(db: Reader, caller: Caller, scope_name: str | None) -> list[Jso
 def invite(
     tx: Transaction, caller: Caller, scope_name: str | None, username: str, role: Role, invitation: str
 ) -> JsonObject:
-    _require_root(tx, caller)
+    caller.require_root()
     scope = _named(tx, caller, scope_name)
     manifest = {"username": username, "role": role, "invitationId": invitations.keep(tx, invitation)}
     return _request_role(tx, caller, scope, f"Invite {username} as {role} of {scope.name}", manifest)
@@ -86,7 +86,7 @@ def set_policy(tx: Transaction, caller: Caller, scope_name: str | None, change: 
 
 def _named(db: Reader, caller: Caller, scope_name: str | None) -> Scope:
     """Root administrators may ask about any scope, though only its own administrators decide."""
-    if scope_name is not None and _is_root(db, caller):
+    if scope_name is not None and caller.manages_root:
         return scopes.named(db, caller.tenant_id, scope_name)
     return caller.scope(scope_name, Action.MANAGE)
 
@@ -102,15 +102,3 @@ def _request_role(
 def _request(tx: Transaction, caller: Caller, scope: Scope, title: str, item: Item) -> JsonObject:
     asset = drafts.asset_for(tx, caller, scope, item)
     return changes.request(tx, caller, title, [(asset, drafts.keep(tx, caller, asset, item))])
-
-
-def _is_root(db: Reader, caller: Caller) -> bool:
-    return caller.may(Action.MANAGE, scopes.root_of(db, caller.tenant_id).id)
-
-
-def _require_root(db: Reader, caller: Caller) -> Scope:
-    root = scopes.root_of(db, caller.tenant_id)
-    caller.require(Action.MANAGE)
-    if not _is_root(db, caller):
-        raise HubError(Code.FORBIDDEN_ACTION, "Only an administrator of the root scope can do that.")
-    return root

@@ -72,7 +72,7 @@ def suspend(tx: Transaction, caller: Caller, username: str) -> JsonObject:
 def resume(tx: Transaction, caller: Caller, username: str) -> JsonObject:
     person = _managed(tx, caller, username)
     if person.suspended_by != caller.id:
-        caller.require(Action.MANAGE, scopes.root_of(tx, caller.tenant_id).id)
+        caller.require_root()
     return _set_suspended(tx, caller, person, False)
 
 

@@ -70,6 +70,23 @@ class Caller:
         self.require(action, meant[0].id)
         return meant[0]
 
+    @property
+    def administered_root(self) -> Scope | None:
+        """The root scope, if this person administers it. Their token may still be one that cannot manage."""
+        administered = (grant.scope for grant in self.grants.values() if grant.role is Role.ADMINISTRATOR)
+        return next((scope for scope in administered if scope.root), None)
+
+    @property
+    def manages_root(self) -> bool:
+        return (root := self.administered_root) is not None and self.may(Action.MANAGE, root.id)
+
+    def require_root(self) -> Scope:
+        """Refuse unless the caller manages the tenant: its scopes, people and workers."""
+        self.require(Action.MANAGE)
+        if (root := self.administered_root) is None:
+            raise HubError(Code.FORBIDDEN_ACTION, "Only an administrator of the root scope can do that.")
+        return root
+
 
 def authenticate(db: Reader, token: str, now: int) -> Caller:
     return current(db, _token_id(db, sha256(token.encode())), now)

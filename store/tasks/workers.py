@@ -8,7 +8,6 @@ from store.errors import Code, HubError, not_found
 from store.identity import people, tokens
 from store.identity.callers import Caller
 from store.identity.roles import Action, TokenKind
-from store.identity.scopes import Scope
 from store.ids import SECOND, rfc3339
 from store.jsontext import JsonObject
 from store.signals import Chore, Due
@@ -23,7 +22,7 @@ _LIVE_LEASES = "FROM operations WHERE lease_expires_at IS NOT NULL AND ended_at 
 
 def add(tx: Transaction, caller: Caller, name: str, token: str) -> JsonObject:
     """A revoked worker's name can be added again, which is how its token is rotated."""
-    root = _root_of(caller)
+    root = caller.require_root()
     known = tx.row(
         "SELECT id, revoked_at FROM principals LEFT JOIN workers ON principal_id = id WHERE tenant_id = ? AND name = ?",
         caller.tenant_id,
@@ -41,7 +40,7 @@ def add(tx: Transaction, caller: Caller, name: str, token: str) -> JsonObject:
 
 
 def revoke(tx: Transaction, caller: Caller, name: str) -> JsonObject:
-    root = _root_of(caller)
+    root = caller.require_root()
     worker_id = tx.value(
         "SELECT id FROM principals JOIN workers ON principal_id = id WHERE tenant_id = ? AND name = ?",
         caller.tenant_id,
@@ -50,9 +49,7 @@ def revoke(tx: Transaction, caller: Caller, name: str) -> JsonObject:
     if worker_id is None:
         raise not_found("such worker")
     tx.run("UPDATE workers SET revoked_at = ? WHERE principal_id = ?", tx.now, worker_id)
-    tx.run(
-        "UPDATE tokens SET revoked_at = ? WHERE principal_id = ? AND revoked_at IS NULL", tx.now, worker_id
-    )
+    tokens.end_all(tx, worker_id)
     for operation in tx.records(Operation, f"SELECT * {_LIVE_LEASES} AND worker_id = ?", worker_id):
         settlement.lose_lease(tx, operation, HubError(Code.LEASE_EXPIRED, "Its worker was revoked."))
     audit.record(tx, caller, root.id, "worker.revoke", name)
@@ -127,13 +124,6 @@ def extend_all(tx: Transaction, life: int) -> None:
         tx.now + life,
     )
     tx.signal(Due(tx.now + life))
-
-
-def _root_of(caller: Caller) -> Scope:
-    root = next((scope for scope in caller.scopes(None, Action.MANAGE) if scope.root), None)
-    if root is None:
-        raise HubError(Code.FORBIDDEN_ACTION, "Only an administrator of the root scope manages workers.")
-    return root
 
 
 def _state(last_seen_at: int | None, draining: bool, now: int) -> str:

@@ -3,6 +3,17 @@
 import shutil
 
 from store.database import Reader
+from store.errors import Code, HubError
+from store.identity.callers import Caller
+from store.identity.people import FIRST_TENANT
+from store.identity.roles import Action
+
+
+def require_reader(caller: Caller) -> None:
+    """They count every tenant, so they are for the first one's root administrators and their agent tokens."""
+    root = caller.administered_root
+    if root is None or root.tenant != FIRST_TENANT or not caller.may(Action.READ, root.id):
+        raise HubError(Code.FORBIDDEN_ACTION, "Metrics take a token of an administrator of the root scope.")
 
 
 def read(db: Reader) -> list[tuple[str, str, int]]:

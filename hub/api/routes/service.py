@@ -4,9 +4,7 @@ from hub.api import openapi
 from hub.api.routes import Route, all_routes
 from hub.operations.context import Context, InScope
 from store import jsontext
-from store.errors import Code, HubError
-from store.identity.people import FIRST_TENANT
-from store.identity.roles import Role
+from store.upkeep import gauges
 
 
 async def describe_the_api(context: Context, _: InScope) -> Response:
@@ -16,12 +14,8 @@ async def describe_the_api(context: Context, _: InScope) -> Response:
 
 
 async def read_metrics(context: Context, _: InScope) -> Response:
-    """In Prometheus's text format. They count every tenant, so they are for the first one's root administrators."""
-    if not any(
-        grant.role is Role.ADMINISTRATOR and grant.scope.root and grant.scope.tenant == FIRST_TENANT
-        for grant in context.caller.grants.values()
-    ):
-        raise HubError(Code.FORBIDDEN_ACTION, "Metrics take a token of an administrator of the root scope.")
+    """In Prometheus's text format. For the first tenant's root administrators."""
+    gauges.require_reader(context.caller)
     return Response(context.hub.metrics.render(), content_type="text/plain; version=0.0.4; charset=utf-8")
 
 

@@ -4,7 +4,9 @@ import jsonschema_rs
 from prometheus_client.parser import text_string_to_metric_families
 
 from hub.api.routes import all_routes
-from tests.hubs import hub_process, new_key
+from store.identity import tokens
+from store.identity.roles import TokenKind
+from tests.hubs import Api, hub_process, new_key, refused
 
 PARENT = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 
@@ -59,3 +61,10 @@ async def test_the_openapi_document_has_every_route_with_the_schema_that_it_enfo
     ):
         accepted = (await hub.admin.request("POST", "/v1/tokens", body)).is_success
         assert jsonschema_rs.is_valid(schema, body) == accepted
+
+
+async def test_metrics_are_closed_to_an_administrators_run(hub):
+    caller, token = hub.caller(hub.admin), tokens.mint(TokenKind.RUN)
+    await hub.services.writer.submit(tokens.issue, token, TokenKind.RUN, caller.id, None)
+    with refused("FORBIDDEN_ACTION"):
+        await Api(hub.anonymous.http, token).get("/metrics")
