@@ -24,6 +24,11 @@ class Allowances:
     def __init__(self) -> None:
         self._whole_at: OrderedDict[tuple[Hashable, Rate], float] = OrderedDict()
 
+    def take(self, key: Hashable, rate: Rate, now: int) -> None:
+        """Count one more, unless the key has had its share."""
+        self.require(key, rate, now)
+        self.spend(key, rate, now)
+
     def require(self, key: Hashable, rate: Rate, now: int) -> None:
         owed = self._whole_at.get((key, rate), now) - now
         if owed > 2 * rate.period:  # the clock was set back

@@ -18,8 +18,8 @@ from store.errors import Code, HubError
 from store.identity.callers import Caller
 from store.jsontext import JsonObject
 from store.registry import primitives as registry
+from store.runs.records import SKILL
 
-SKILL = "skill-package"
 COMMAND = "command"
 
 

@@ -97,8 +97,7 @@ async def renew_secret(context: Context, request: ById) -> JsonObject:
 async def receive(hub: Hub, secret: str, event: PostedEvent) -> JsonObject:
     """A wrong secret is refused before it can use up the bot's allowance or the writer's time."""
     webhooks.authenticate(hub.db, event.id, secret)
-    hub.call_rates.require(event.id, _EVENT_RATE, hub.clock())
-    hub.call_rates.spend(event.id, _EVENT_RATE, hub.clock())
+    hub.call_rates.take(event.id, _EVENT_RATE, hub.clock())
     return await hub.writer.submit(webhooks.receive, event.id, secret, event.external_id, event.payload)
 
 

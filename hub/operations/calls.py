@@ -248,9 +248,7 @@ def _check_and_prepare(folder: DataFolder, tool: Tool, given: JsonObject, encode
 def _pace(context: Context, scope_id: str) -> None:
     hub = context.hub
     if per_minute := policy.of(hub.db, scope_id).calls_per_minute:
-        spending = (scope_id, context.caller.id), Rate(per_minute, MINUTE, "calls"), hub.clock()
-        hub.call_rates.require(*spending)
-        hub.call_rates.spend(*spending)
+        hub.call_rates.take((scope_id, context.caller.id), Rate(per_minute, MINUTE, "calls"), hub.clock())
 
 
 async def _admit(context: Context, submission: Submission) -> Admission:

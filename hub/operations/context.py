@@ -29,8 +29,7 @@ class Visitor:
 
     def spend(self, rate: Rate) -> None:
         """Count one more from this address, unless it has had its share."""
-        self.hub.visitor_rates.require(self.address, rate, self.hub.clock())
-        self.hub.visitor_rates.spend(self.address, rate, self.hub.clock())
+        self.hub.visitor_rates.take(self.address, rate, self.hub.clock())
 
 
 @frozen

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from store import audit, jsontext
 from store.database import Reader, Transaction
-from store.identity import callers, people, scopes, tokens
+from store.identity import callers, people, scopes
 from store.identity.roles import Role
 
 
@@ -28,8 +28,7 @@ def apply(
     if role:
         people.grant(tx, person_id, scope_id, role, by_group=True)
     else:
-        tx.run("DELETE FROM grants WHERE principal_id = ? AND scope_id = ?", person_id, scope_id)
-        tokens.end_in_scope(tx, person_id, scope_id)
+        people.revoke(tx, person_id, scope_id)
     audit.record(tx, None, scope_id, "role.follow", callers.name_of(tx, person_id), role=role)
 
 

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from store import audit
 from store.database import Reader, Transaction
-from store.identity import scopes
+from store.identity import scopes, tokens
 from store.identity.roles import Role
 from store.ids import new_id
 
@@ -111,6 +111,12 @@ def create(
 
 def grant(tx: Transaction, principal_id: str, scope_id: str, role: Role, *, by_group: bool = False) -> None:
     tx.run("INSERT OR REPLACE INTO grants VALUES (?, ?, ?, ?)", principal_id, scope_id, role, by_group)
+
+
+def revoke(tx: Transaction, principal_id: str, scope_id: str) -> None:
+    """Their tokens for the scope end too, so that a later grant revives none."""
+    tx.run("DELETE FROM grants WHERE principal_id = ? AND scope_id = ?", principal_id, scope_id)
+    tokens.end_in_scope(tx, principal_id, scope_id)
 
 
 def administrators(db: Reader, scope_id: str) -> list[str]:

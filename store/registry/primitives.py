@@ -9,9 +9,10 @@ from store.database import Reader
 from store.errors import Code, HubError
 from store.identity.callers import Caller
 from store.jsontext import JsonObject
+from store.runs.records import SKILL
 
 INSTRUCTION = "instruction"
-INSTALLABLE = ("skill-package", "agent", "command", INSTRUCTION)
+INSTALLABLE = (SKILL, "agent", "command", INSTRUCTION)
 PRODUCT_LINE = "product-line"
 APPROVABLE = (*INSTALLABLE, "bundle")
 DRAFTS = ("hook-draft", "provider-draft")

@@ -1,19 +1,14 @@
-from attrs import frozen
 from quart import Response
 
 from hub.api.routes import Route
 from hub.operations import credentials
 from hub.operations.context import Visitor
+from hub.operations.sessions import NoFields
 from store import jsontext
 from store.credentials import signing
 
 
-@frozen
-class NoFields:
-    pass
-
-
-async def signing_keys(visitor: Visitor, request: NoFields) -> Response:
+async def signing_keys(visitor: Visitor, _: NoFields) -> Response:
     """A bare key set, which is what verifiers read."""
     keys = jsontext.encode(signing.public_keys(visitor.hub.db, visitor.hub.clock()))
     return Response(keys, headers={"content-type": "application/json", "cache-control": "no-cache"})

@@ -7,7 +7,7 @@ from store.assets.kinds import Kind
 from store.assets.records import Asset, Revision
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
-from store.identity import groups, invitations, people, scopes, tokens
+from store.identity import groups, invitations, people, scopes
 from store.identity.people import Person
 from store.identity.roles import Role
 from store.identity.scopes import Scope
@@ -59,8 +59,7 @@ def _apply(tx: Transaction, asset: Asset, revision: Revision) -> None:
     if change.role:
         people.grant(tx, person_id, scope.id, change.role)
     else:
-        tx.run("DELETE FROM grants WHERE principal_id = ? AND scope_id = ?", person_id, scope.id)
-        tokens.end_in_scope(tx, person_id, scope.id)
+        people.revoke(tx, person_id, scope.id)
 
 
 def _in_force(db: Reader, asset: Asset, revision: Revision) -> JsonObject:
