@@ -85,7 +85,7 @@ async def propose_original(context: Context, request: ById) -> JsonObject:
 
 async def inline_blob(context: Context, request: InlineUpload) -> Blob:
     def prepare() -> Blob:
-        data = _decoded(request)
+        data = inline_bytes(request.name, request.text, request.base64)
         if len(data) > (limit := context.hub.settings.max_original_bytes):
             raise web.too_large(limit)
         _require_expected(request, jsontext.sha256(data))
@@ -94,23 +94,25 @@ async def inline_blob(context: Context, request: InlineUpload) -> Blob:
     return await bodies.work_on(3 * len(request.text or request.base64 or ""), prepare)
 
 
+def inline_bytes(name: str, text: str | None, base64: str | None) -> bytes:
+    if text is not None and base64 is None:
+        return text.encode()
+    if base64 is None or text is not None:
+        raise HubError(Code.INVALID_PAYLOAD, f"Give the bytes of {name[:200]!r} as either text or base64.")
+    try:
+        return binascii.a2b_base64(base64.encode().translate(None, b"\r\n"), strict_mode=True)
+    except binascii.Error as error:
+        raise HubError(
+            Code.INVALID_PAYLOAD, f"The base64 of {name[:200]!r} cannot be decoded: {error}."
+        ) from None
+
+
 def content_of(request: Upload, blob: Blob) -> Content:
     return Content(request.name, blob, request.media_type or media.type_of(request.name))
 
 
 async def _record(context: Context, request: Upload, blob: Blob) -> JsonObject:
     return await context.write(originals.upload, request.scope, content_of(request, blob), request.private)
-
-
-def _decoded(request: InlineUpload) -> bytes:
-    if request.text is not None and request.base64 is None:
-        return request.text.encode()
-    if request.base64 is None or request.text is not None:
-        raise HubError(Code.INVALID_PAYLOAD, "Give the bytes as either text or base64.")
-    try:
-        return binascii.a2b_base64(request.base64.encode().translate(None, b"\r\n"), strict_mode=True)
-    except binascii.Error as error:
-        raise HubError(Code.INVALID_PAYLOAD, f"base64 cannot be decoded: {error}.") from None
 
 
 def _require_expected(request: Upload, sha256: str) -> None:

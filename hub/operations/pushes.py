@@ -1,12 +1,10 @@
 """Importing a skill from files as a model can write them: as text, and with no SHA to compute."""
 
-from base64 import b64decode
-
 import trio
 from attrs import frozen
 
-from hub.harness.items import File, invalid
-from hub.operations import imports
+from hub.harness.items import File
+from hub.operations import imports, originals
 from hub.operations.context import Context
 from store.jsontext import JsonObject
 from store.materials.records import Sha256
@@ -35,10 +33,5 @@ async def push_skill(context: Context, request: Push) -> JsonObject:
 
 
 def _entry(file: PushedFile) -> JsonObject:
-    if (file.text is None) == (file.base64 is None):
-        raise invalid(f"Give the content of {file.path[:200]!r} as either text or base64.")
-    try:
-        data = file.text.encode() if file.text is not None else b64decode(file.base64 or "", validate=True)
-    except ValueError:
-        raise invalid(f"The content of {file.path[:200]!r} is not base64.") from None
+    data = originals.inline_bytes(file.path, file.text, file.base64)
     return File(file.path, data, file.executable).to_json() | ({"sha256": file.sha256} if file.sha256 else {})
