@@ -13,6 +13,7 @@ JsonObject: TypeAlias = dict[str, Any]
 Raw = msgspec.Raw  # text that is already JSON; `encode` copies it through untouched
 
 MAX_DEPTH = 128
+KEPT_DEPTH = 2 * MAX_DEPTH  # for what was let in before: under a higher setting, or since wrapped in a record
 
 
 def _exact(literal: str) -> float | Decimal:

@@ -70,7 +70,7 @@ def replay(db: Reader, attempt: Attempt) -> JsonObject | None:
 
 
 def decode(reply: bytes) -> JsonObject:
-    decoded: JsonObject = jsontext.decode(reply, 2 * jsontext.MAX_DEPTH)  # it may wrap JSON of the full depth
+    decoded: JsonObject = jsontext.decode(reply, jsontext.KEPT_DEPTH)
     return decoded
 
 

@@ -13,7 +13,7 @@ class Confirmations(Subject):
         """The request, with the whole of its `arguments`."""
         request = self.client.get("/v1/confirmations/{}", confirmation_id)
         arguments = self.client.download("/v1/confirmations/{}/arguments", confirmation_id)
-        return request | {"arguments": jsontext.decode(arguments, 2 * jsontext.MAX_DEPTH)}
+        return request | {"arguments": jsontext.decode(arguments, jsontext.KEPT_DEPTH)}
 
     def confirm(self, shown: JsonObject) -> Json:
         return self.client.post(

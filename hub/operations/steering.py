@@ -74,7 +74,7 @@ async def _run_check(context: Context, task_id: str) -> JsonObject:
     task = reconciling.unknown_task(db, context.caller, task_id)
     check, tool = reconciling.declared_check(db, task)
     written = jsontext.decode(
-        await bodies.read(db.folder, blobs.find(db, task.input_sha256)), 2 * jsontext.MAX_DEPTH
+        await bodies.read(db.folder, blobs.find(db, task.input_sha256)), jsontext.KEPT_DEPTH
     )
     arguments = await calls.checked(context, tool, reconciling.check_arguments(check, written))
     started = await evolve(context, attempt=None).write(reconciling.start_check, task_id, tool, *arguments)

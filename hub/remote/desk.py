@@ -91,7 +91,7 @@ class RemoteDesk:
             response = await self._http.post(
                 f"/v1/leases/{step}", content=jsontext.encode(body), timeout=patience
             )
-            reply = jsontext.decode(response.content, 2 * jsontext.MAX_DEPTH)
+            reply = jsontext.decode(response.content, jsontext.KEPT_DEPTH)
             if response.is_success:
                 return reply["data"]
             error = HubError.from_json(reply["error"])

@@ -66,8 +66,7 @@ class Revision:
 
     @cached_property
     def manifest(self) -> JsonObject:
-        # A manifest wraps JSON that was itself allowed the full depth.
-        manifest: JsonObject = jsontext.decode(self._manifest, 2 * jsontext.MAX_DEPTH)
+        manifest: JsonObject = jsontext.decode(self._manifest, jsontext.KEPT_DEPTH)
         return manifest
 
     @cached_property

@@ -73,7 +73,7 @@ def binding(db: Reader, tool: Tool, read: Source | None, input_revision: str) ->
 
 def mapped(point: Point, tool: Tool, arguments: bytes, read: Source | None) -> list[Line]:
     """The subjects of a verify point. Arguments that cannot be verified are refused."""
-    given, verify = jsontext.decode(arguments, 2 * jsontext.MAX_DEPTH), tool.rule.verify
+    given, verify = jsontext.decode(arguments, jsontext.KEPT_DEPTH), tool.rule.verify
     content = read and read.content
     if point is Point.DEVICE_COMMAND and verify.device_command:
         commands = _lines(_texts(given, verify.device_command.command))

@@ -34,7 +34,7 @@ def search(
     words, found = text.casefold().split(), []
     for scope in caller.scopes(scope_name):
         for row in (row for kind in kinds for row in db.rows(_DESCRIBED, scope.id, kind)):
-            manifest = jsontext.decode(row["manifest"], 2 * jsontext.MAX_DEPTH)
+            manifest = jsontext.decode(row["manifest"], jsontext.KEPT_DEPTH)
             description = manifest.get("description", "")
             if all(word in f"{row['name']} {description}".casefold() for word in words):
                 found.append(

@@ -74,7 +74,7 @@ def start_check(
 
 def verdict(check: Check, result: bytes) -> bool | None:
     """Whether the write happened, if the result shows exactly one of the two."""
-    found = jsontext.decode(result, 2 * jsontext.MAX_DEPTH)
+    found = jsontext.decode(result, jsontext.KEPT_DEPTH)
     happened, absent = (_matches(schema, found) for schema in (check.happened_when, check.absent_when))
     return happened if happened != absent else None
 
