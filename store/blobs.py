@@ -101,16 +101,12 @@ def hold(tx: Transaction, blob: Blob) -> None:
 
 
 def release(tx: Transaction, digest: str) -> None:
-    """Count one record less. A file that nothing holds is left to the sweep, since this may yet be rolled back."""
-    tx.run("UPDATE blobs SET holders = holders - 1 WHERE sha256 = ?", digest)
-    tx.run("DELETE FROM blobs WHERE sha256 = ? AND holders = 0", digest)
+    """Count one holder less. With the last the bytes go, but an expired record may still name their SHA and size.
 
-
-def expire(tx: Transaction, digest: str) -> None:
-    """`release` for a record that stays. It goes on naming the SHA and the size, but cannot be read."""
-    size = find(tx, digest).size
-    release(tx, digest)
-    tx.run("INSERT OR IGNORE INTO blobs (sha256, size, holders, inline) VALUES (?, ?, 0, x'')", digest, size)
+    A file is left to the sweep, since this may yet be rolled back.
+    """
+    sql = "UPDATE blobs SET holders = holders - 1, inline = iif(holders = 1, x'', inline) WHERE sha256 = ?"
+    tx.run(sql, digest)
 
 
 def mend(tx: Transaction, blob: Blob) -> None:

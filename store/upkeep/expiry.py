@@ -47,7 +47,7 @@ def _expire(tx: Transaction) -> None:
         private_call = task.reader_id != EVERYONE and task.flow in (Flow.TOOL_CALL, Flow.EXECUTION)
         if task.scope_id == scope_id and private_call and task.phase in _SETTLED:
             for digest in _bodies_of(tx, task):
-                blobs.expire(tx, digest)
+                blobs.release(tx, digest)
     for _ in range(min(tx.value("PRAGMA freelist_count"), _PAGES_AT_ONCE)):
         tx.rows("PRAGMA incremental_vacuum(1)")  # Python runs a statement without rows for one step only
     more = len(old) == _TASKS_AT_ONCE or tx.value("PRAGMA freelist_count") > 0

@@ -178,5 +178,5 @@ async def test_bytes_stay_until_their_last_holder_releases_them(hub):
     await submit(blobs.release, blob.sha256)
     assert blobs.find(hub.services.db, blob.sha256) == blob
     await submit(blobs.release, blob.sha256)
-    with refused("SOURCE_HASH_MISMATCH"):
-        blobs.find(hub.services.db, blob.sha256)
+    with refused("BODY_EXPIRED"):
+        blobs.read(hub.folder, blobs.find(hub.services.db, blob.sha256))

@@ -31,3 +31,20 @@ async def test_old_private_bodies_give_their_space_back_and_all_else_stays(hub, 
         assert (await agent.ended(call["taskId"]))["result"] == call["result"]
     assert (await Cli(hub, tmp_path).json("verify"))["problems"] == []
     assert (await agent.call("up.big", {"size": 200_000}))["result"] == large["result"]
+
+
+async def test_an_expired_call_stays_listed_after_its_arguments_came_and_went_again(hub, upstream, tmp_path):
+    await hub.provider("up", upstream.http(), declaration={"tools": {"write": {"approval": True}}})
+    await hub.admin.decide(await hub.admin.post("/v1/policy", policy={"callBodiesDays": 1}))
+    agent, same = await hub.admin.agent(), {"text": "the same bytes"}
+    old = await agent.call("up.echo", same)
+    await hub.skip(DAY + 2 * HOUR)
+    await until(lambda: not blobs.find(hub.services.db, old["sha256"]).inline)
+
+    with refused("CONFIRMATION_REQUIRED") as caught:
+        await agent.call("up.write", same)
+    person = await hub.person("admin", "administrator")
+    await person.post(f"/v1/confirmations/{caught.value.details['confirmationId']}/decline")
+
+    assert old["taskId"] in [task["taskId"] for task in await agent.get("/v1/tasks")]
+    assert (await Cli(hub, tmp_path).json("verify"))["problems"] == []
