@@ -34,7 +34,7 @@ class LoginWait:
 
 
 async def list_credentials(context: Context, request: InScope) -> list[JsonObject]:
-    return keeping.listed(context.db, context.caller, request.scope)
+    return keeping.listed(context.db, context.caller, context.hub.vault, request.scope)
 
 
 async def set_credential(context: Context, request: NewCredential) -> JsonObject:
@@ -45,7 +45,7 @@ async def set_credential(context: Context, request: NewCredential) -> JsonObject
 
 
 async def remove_credential(context: Context, request: ById) -> JsonObject:
-    return await context.write(keeping.remove, request.id, request.scope)
+    return await context.write(keeping.remove, context.hub.vault, request.id, request.scope)
 
 
 async def log_in_to_provider(context: Context, request: ById) -> JsonObject:

@@ -48,40 +48,50 @@ def put(tx: Transaction, caller: Caller, vault: Vault, provider: Provider, secre
         message = f"A new revision of {provider.name} took effect meanwhile. Give the credential again."
         raise HubError(Code.STATE_CONFLICT, message)
     slots.fill(tx, caller, vault, current.id, writable_slot(caller, current), secret)
-    return view(tx, caller, current)
+    return view(tx, caller, vault, current)
 
 
-def remove(tx: Transaction, caller: Caller, provider_id: str, scope_name: str | None) -> JsonObject:
+def remove(
+    tx: Transaction, caller: Caller, vault: Vault, provider_id: str, scope_name: str | None
+) -> JsonObject:
     provider = views.approved(tx, caller, provider_id, scope_name)
     slots.empty(tx, caller, provider.id, writable_slot(caller, provider))
-    return view(tx, caller, provider)
+    return view(tx, caller, vault, provider)
 
 
-def listed(db: Reader, caller: Caller, scope_name: str | None) -> list[JsonObject]:
+def listed(db: Reader, caller: Caller, vault: Vault, scope_name: str | None) -> list[JsonObject]:
     return [
-        view(db, caller, provider)
+        view(db, caller, vault, provider)
         for scope in caller.scopes(scope_name, Action.MANAGE_OWN)
         for provider in views.approved_in(db, scope.id)
         if provider.credential_id and caller.may(Action.RUN, scope.id)
     ]
 
 
-def view(db: Reader, caller: Caller, provider: Provider) -> JsonObject:
+def view(db: Reader, caller: Caller, vault: Vault, provider: Provider) -> JsonObject:
     """Never the secret, and of personal credentials only the caller's own."""
     rule = provider.declaration.credential
     slot = slots.slot_of(provider.credential_id or "", rule, caller.id)
-    row = db.row("SELECT set_by, set_at, lapsed FROM credentials WHERE id = ? AND holder_id = ?", *slot)
-    set_by, set_at, lapsed = row or (None, None, False)
+    row = db.row("SELECT set_by, set_at FROM credentials WHERE id = ? AND holder_id = ?", *slot)
+    set_by, set_at = row or (None, None)
     return {
         "providerId": provider.id,
         "provider": provider.name,
         "scope": scopes.get(db, provider.scope_id).name,
         "mode": rule.mode,
         "personal": rule.personal,
-        "state": "expired" if lapsed else "set" if set_by or rule.mode is Mode.SIGNED else "missing",
+        "state": "set" if rule.mode is Mode.SIGNED else _state(db, vault, slot),
         "setBy": set_by and name_of(db, set_by),
         "setAt": rfc3339(set_at),
     }
+
+
+def _state(db: Reader, vault: Vault, slot: Slot) -> str:
+    try:
+        stored = slots.read(db, vault, slot)
+    except HubError:  # sealed under another key, as after a restore without it
+        return "expired"
+    return "missing" if stored is None else "expired" if stored.lapsed else "set"
 
 
 def missing(name: str, rule: CredentialRule, link: str) -> HubError:

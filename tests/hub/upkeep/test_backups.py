@@ -34,6 +34,9 @@ async def test_a_backup_taken_while_serving_opens_whole(hub, cli, upstream, tmp_
         assert text_of((await admin.call("open.echo", {"text": "back"}))["result"]) == "back"
         reply = await admin.rpc("tools/call", name="locked.echo", arguments={"text": "in"})
         assert text_of(reply).startswith("in" if with_key else "SOURCE_LOGIN_EXPIRED")
+        assert [each["state"] for each in await admin.get("/v1/credentials")] == [
+            "set" if with_key else "expired"
+        ]
 
 
 @pytest.mark.parametrize("settings", [{"max_running_tasks": 4}])
