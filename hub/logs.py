@@ -6,7 +6,11 @@ from contextlib import suppress
 import structlog
 
 from actors import traces
+from store import jsontext
+from store.database import Reader
+from store.events import names
 from store.outbox import Appended
+from store.tasks import records
 
 
 class _Stderr(structlog.WriteLogger):
@@ -33,6 +37,10 @@ def configure() -> None:
     )
 
 
-def note_trouble(event: Appended) -> None:
-    if event.type in ("task.failed", "task.unknown"):
-        structlog.get_logger().warning(event.type, task=event.task_id)
+def note_trouble(db: Reader, event: Appended) -> None:
+    """With the code alone: a message may quote the call."""
+    if event.type in names.TROUBLE and event.task_id:
+        error = records.get(db, event.task_id).error
+        structlog.get_logger().warning(
+            event.type, task=event.task_id, code=error and jsontext.decode(error)["code"]
+        )

@@ -10,6 +10,7 @@ from attrs import Factory, define
 
 from actors.writer import Committed, Writer
 from store.database import Reader
+from store.events import names
 from store.outbox import Appended
 from store.upkeep import gauges
 
@@ -33,7 +34,7 @@ class Metrics:
     def __init__(self, writer: Writer, db: Reader) -> None:
         self._db = db
         self._requests = Counter[tuple[str, int]]()
-        self._events = Counter[str]()
+        self._events = Counter(dict.fromkeys(names.TROUBLE, 0))  # or Prometheus misses the first of each
         self._request_seconds = defaultdict[str, _Durations](_Durations)
         self._commit_seconds = _Durations()
         writer.listen(Appended, self._count_event)

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 
+import structlog
 import trio
 
 from actors.allowances import Allowances
@@ -38,6 +39,7 @@ from store.assets import changes
 from store.bots import deliveries, firing
 from store.database import Reader, Transaction
 from store.folder import DataFolder
+from store.ids import rfc3339
 from store.migrations import migrate
 from store.outbox import Appended
 from store.profiles import Profiles
@@ -45,6 +47,8 @@ from store.signals import ProviderRetired, Queued, Stopped
 from store.tasks import confirmations, inputs, recovery, workers
 from store.upkeep import expiry, restoring
 from store.vault import Vault
+
+log = structlog.get_logger()
 
 CHORES = [
     inputs.EXPIRY,
@@ -95,7 +99,8 @@ async def open_hub(
         feeds, stopping = Feeds(writer, db, settings.max_streams), trio.Event()
 
         _route_queued_tasks(writer, queues, remote_queue)
-        writer.listen(Appended, logs.note_trouble)
+        metrics = Metrics(writer, db)  # before recovery, to count what it leaves unknown
+        writer.listen(Appended, lambda event: logs.note_trouble(db, event))
         writer.listen(Stopped, lambda stopped: stops.wake(stopped.task_id))
         writer.listen(ProviderRetired, lambda retired: providers.retire(retired.provider_id))
 
@@ -106,7 +111,8 @@ async def open_hub(
         await nursery.start(guard.run)
         await nursery.start(worker.run)
         await nursery.start(queues.run)
-        await writer.submit(restoring.settle_if_restored)
+        if taken_at := await writer.submit(restoring.settle_if_restored):
+            log.warning("restored from a backup", taken=rfc3339(taken_at))
         await writer.submit(recovery.recover, settings.lease_life)
         nursery.start_soon(Indexer(writer, db).run)
         nursery.start_soon(feeds.run, stopping)
@@ -138,7 +144,7 @@ async def open_hub(
             progress=progress,
             stops=stops,
             feeds=feeds,
-            metrics=Metrics(writer, db),
+            metrics=metrics,
             stopping=stopping,
         )
         nursery.cancel_scope.cancel()

@@ -20,6 +20,8 @@ NOTIFICATIONS: Mapping[str, str] = {
     "bot.*": "bot.*",
 }
 
+TROUBLE = ("task.failed", "task.unknown")  # what an operator watches for
+
 
 @cache
 def notifies(event_type: str) -> bool:

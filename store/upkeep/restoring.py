@@ -1,6 +1,6 @@
 """The first start from a backup. The hub that it was taken from went on, and may have done any of what was due."""
 
-from store import outbox
+from store import audit, outbox
 from store.bots import firing
 from store.database import Transaction
 from store.errors import Code, HubError
@@ -12,10 +12,11 @@ from store.tasks.records import Flow, Phase, Task
 _NUMBERS_A_MILLISECOND = 100
 
 
-def settle_if_restored(tx: Transaction) -> None:
-    taken_at = tx.value("SELECT max(taken_at) FROM backup_mark")
+def settle_if_restored(tx: Transaction) -> int | None:
+    """Gives the instant of the backup, if this is such a start."""
+    taken_at: int | None = tx.value("SELECT max(taken_at) FROM backup_mark")
     if taken_at is None:
-        return
+        return None
     tx.run("DELETE FROM backup_mark")
     unused = tx.now * _NUMBERS_A_MILLISECOND
     outbox.raise_floor(tx, max(unused, outbox.window(tx).head))
@@ -30,6 +31,9 @@ def settle_if_restored(tx: Transaction) -> None:
         Flow.CHANGE_SET,
     ):
         _give_up(tx, task, taken_at)
+    for scope_id, name in tx.rows("SELECT id, name FROM scopes"):  # each one's audit now has a gap
+        audit.record(tx, None, scope_id, "hub.restore", name, takenAt=rfc3339(taken_at))
+    return taken_at
 
 
 def _give_up(tx: Transaction, task: Task, taken_at: int) -> None:

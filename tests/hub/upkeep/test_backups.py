@@ -65,6 +65,7 @@ async def test_a_restored_hub_repeats_no_write_and_refuses_old_leases_and_cursor
         worker = Api(restored.anonymous.http, worker.token)
         assert {(await restored.admin.ended(task_id))["phase"] for task_id in unfinished} == {"unknown"}
         assert await restored.admin.get("/v1/approvals", status="pending") == []
+        assert len((await restored.admin.get("/v1/audit", action="hub.restore"))["items"]) == 1
         with refused("FENCING_STALE"):
             await worker.post("/v1/leases/intent", fence=old_fence)
         with refused("CURSOR_EXPIRED"):

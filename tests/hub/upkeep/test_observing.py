@@ -21,6 +21,7 @@ async def test_metrics_count_requests_events_and_unknowns(hub, upstream):
     }
     assert samples["hub_requests_total", "mcp", "200"] == samples["hub_request_seconds_count", "mcp"] == 1
     assert samples["hub_events_total", "task.unknown"] == samples["hub_tasks_unknown",] == 1
+    assert samples["hub_events_total", "task.failed"] == 0
     assert samples["hub_commit_seconds_count",] >= 4
 
 
@@ -44,6 +45,7 @@ async def test_a_log_line_ties_a_request_to_its_task(tmp_path, upstream):
     lines = [json.loads(line) for line in hub.log.read_text().splitlines()]
     about = [line for line in lines if line.get("task") == reply.json()["error"]["details"]["taskId"]]
     assert [line["event"] for line in about] == ["task.unknown", "request"]
+    assert about[0]["code"] == "OUTCOME_UNKNOWN"
     assert (about[1]["request"], about[1]["status"]) == (reply.headers["x-request-id"], 409)
 
 
