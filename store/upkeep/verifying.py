@@ -27,6 +27,14 @@ _REFERENCES = {
     "revision": "SELECT r.id, value ->> 'sha256' AS sha256 FROM revisions r, json_each(CAST(files AS TEXT))",
 }
 
+# Columns that name another record with no foreign key: the table, the column, and where that record is.
+_LINKS = (
+    ("tasks", "evidence_id", "SELECT id FROM evidence"),
+    ("tasks", "fence", "SELECT fence FROM operations"),
+    ("tasks", "provider_id", "SELECT id FROM assets"),
+    ("operations", "revision_id", "SELECT id FROM revisions"),
+)
+
 
 def verify(folder: DataFolder, advance: Callable[[int, int], None]) -> JsonObject:
     with closing(open_read_only(folder)) as db:
@@ -50,6 +58,10 @@ def _problems(
                 f"SELECT * FROM ({sql}) WHERE sha256 NOT IN (SELECT sha256 FROM blobs)"
             ):
                 yield f"{kind} {name} refers to the bytes {digest}, which have no record"
+        for table, column, known in _LINKS:
+            sql = f"SELECT id, {column} FROM {table} WHERE {column} NOTNULL AND {column} NOT IN ({known})"
+            for name, missing in db.execute(sql):
+                yield f"{name} has the {column} {missing}, which has no record"
         yield from _altered_revisions(db)
         yield from _lost_profiles(folder, db)
         for done, row in enumerate(db.execute("SELECT sha256, size, inline FROM blobs")):

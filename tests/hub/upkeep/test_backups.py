@@ -95,6 +95,7 @@ async def test_verify_names_each_kind_of_damage(hub, cli, upstream, tmp_path):
         db.execute("UPDATE blobs SET inline = x'00' WHERE sha256 = ?", [small["sha256"]])
         db.execute("DELETE FROM blobs WHERE sha256 = ?", [lost["sha256"]])
         db.execute("DELETE FROM operations WHERE task_id = ?", [lost["taskId"]])
+        db.execute("DELETE FROM evidence WHERE id = ?", [large["evidenceId"]])
         db.execute("UPDATE revisions SET files = CAST('[{}]' AS BLOB)")
 
     done = await cli.run("verify", "--data", copy.path)
@@ -103,6 +104,7 @@ async def test_verify_names_each_kind_of_damage(hub, cli, upstream, tmp_path):
         large["sha256"],
         small["sha256"],
         lost["evidenceId"],
+        large["evidenceId"],
         "row of operations",
         "revision 1",
         "profile",
