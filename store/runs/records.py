@@ -87,6 +87,16 @@ def read_restricted(db: Reader, run_id: str) -> bool:
     return any(pinned.provider(db, revision_id).private for revision_id in db.values(sql, run_id))
 
 
+def skill_of(db: Reader, run_id: str) -> JsonObject:
+    [row] = db.rows(
+        "SELECT a.id, name, number AS revision, CAST(manifest AS TEXT) ->> 'version' AS version "
+        "FROM runs JOIN revisions r ON r.id = runs.revision_id JOIN assets a ON a.id = asset_id "
+        "WHERE task_id = ?",
+        run_id,
+    )
+    return dict(row)
+
+
 def view(db: Reader, task_id: str) -> JsonObject:
     """What a task's detail says of it as a run, or as a run's call."""
     run = of_task(db, task_id)

@@ -14,7 +14,7 @@ from store.jsontext import JsonObject, Raw
 from store.runs import records as runs
 from store.tasks import assignments, inputs, leases, reconciling
 from store.tasks.leases import Operation
-from store.tasks.records import Phase, Task
+from store.tasks.records import Flow, Phase, Task
 
 
 def listed(
@@ -66,6 +66,7 @@ def view(db: Reader, task: Task) -> JsonObject:
         "flowVersion": int(flow_version),
         "revision": task.revision,
         "tool": task.tool,
+        "skill": runs.skill_of(db, task.id) if task.flow == Flow.RUN else None,
         "inputRevisionId": task.input_revision_id,
         # A large input is read on its own, so that a page of tasks stays small.
         "input": Raw(blobs.read(db.folder, given)) if given.inline else None,

@@ -25,6 +25,12 @@ async def test_a_run_is_delivered_with_its_artifact_and_the_evidence_of_its_call
     found = task["result"]["structuredContent"]
     assert found["scriptConclusion"]["outputs"][0]["sha256"] == sha256("héllo".encode())
     assert found["modelJudgment"] == {"origin": "model-judgment", "answer": "All went well."}
+    listed = {each["taskId"]: each["skill"] for each in await ada.get("/v1/tasks")}
+    assert (
+        listed[task["taskId"]]
+        == task["skill"]
+        == {"id": skill_id, "name": "echo", "revision": 1, "version": ""}
+    )
     [call] = found["calls"]
     assert (await hub.admin.get(f"/v1/evidence/{call['evidenceId']}"))["tool"] == "up.echo"
     assert (await ada.get(f"/v1/tasks/{call['taskId']}"))["parentTaskId"] == task["taskId"]
