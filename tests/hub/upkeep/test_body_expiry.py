@@ -18,6 +18,9 @@ async def test_old_private_bodies_give_their_space_back_and_all_else_stays(hub, 
 
     await hub.skip(DAY + HOUR)
     await until(lambda: db.value("PRAGMA page_count") < pages - 200)
+    await until(
+        lambda: db.value("SELECT due_at FROM blob_sweep") > hub.now()
+    )  # it may have passed the file by
     await hub.skip(2 * HOUR)
     await until(lambda: not blobs.path_of(hub.folder, large["sha256"]).exists())
 
