@@ -1,5 +1,6 @@
 """A provider's declaration: the approved rules for its tools, and the only source of governance."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from attrs import Factory, frozen
@@ -36,6 +37,9 @@ class ToolRule:
     reconcile: Check | None = None
     verify: Verify = Factory(Verify)
 
+    def writes(self, definition: JsonObject) -> bool:
+        return self.effect == "write" if self.effect else not hints(definition, "readOnlyHint")
+
 
 @frozen
 class Declaration:
@@ -49,3 +53,16 @@ class Declaration:
     allow_plain_http: bool = False
     allowed_test_hosts: tuple[Line, ...] = ()
     host_command_policies: dict[str, HostCommandPolicy] = Factory(dict)  # by host
+
+    def effects(self, definitions: Iterable[JsonObject]) -> dict[str, list[str]]:
+        """The upstream's names of the tools that callers get, as reads and writes."""
+        found: dict[str, list[str]] = {"reads": [], "writes": []}
+        for definition in definitions:
+            if not (rule := self.tools.get(definition["name"], ToolRule())).hidden:
+                found["writes" if rule.writes(definition) else "reads"].append(definition["name"])
+        return found
+
+
+def hints(definition: JsonObject, hint: str) -> bool:
+    annotations = definition.get("annotations")
+    return isinstance(annotations, dict) and annotations.get(hint) is True

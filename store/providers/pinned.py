@@ -13,7 +13,7 @@ from store.errors import Code, HubError
 from store.identity.roles import Role
 from store.jsontext import JsonObject
 from store.providers import naming
-from store.providers.declaration import Declaration, ToolRule
+from store.providers.declaration import Declaration, ToolRule, hints
 
 KIND = "provider"
 CALL_TOOL = "tools/call"
@@ -46,11 +46,11 @@ class Tool:
 
     @cached_property
     def writes(self) -> bool:
-        return self.rule.effect == "write" if self.rule.effect else not self._hints("readOnlyHint")
+        return self.rule.writes(self.definition)
 
     @cached_property
     def needs_confirmation(self) -> bool:
-        return self._hints("destructiveHint") if self.rule.approval is None else self.rule.approval
+        return hints(self.definition, "destructiveHint") if self.rule.approval is None else self.rule.approval
 
     @cached_property
     def minimum_role(self) -> Role:
@@ -85,10 +85,6 @@ class Tool:
             cause = f"{place}: {error.message[:500]}" if place else error.message[:500]
             message = f"The arguments do not fit the schema of {self.name}: {cause}."
             raise HubError(Code.INVALID_PAYLOAD, message, path=place) from None
-
-    def _hints(self, hint: str) -> bool:
-        annotations = self.definition.get("annotations")
-        return isinstance(annotations, dict) and annotations.get(hint) is True
 
 
 @cached()

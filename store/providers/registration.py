@@ -65,7 +65,7 @@ def _spelled_out(db: Reader, named: JsonObject) -> JsonObject:
 
 
 def item(db: Reader, draft: Draft, credential_id: str | None, provides: JsonObject) -> Item:
-    tools = provides["tools"]
+    tools = sorted(provides["tools"], key=lambda tool: tool["name"])
     # The approved rule for a tool that has gone stays, for the day that it comes back.
     running = _approved(db, draft)
     known = {tool["name"] for tool in tools}.union(running.declaration.tools if running else ())
@@ -77,8 +77,10 @@ def item(db: Reader, draft: Draft, credential_id: str | None, provides: JsonObje
         "transport": draft.profile.transport,
         "profile": {"name": draft.profile.name, "digest": draft.profile.digest},
         "credentialId": credential_id,
+        "credentialMode": credential_id and draft.declaration.credential.mode,
         "declaration": shapes.dump(draft.declaration),
-        "provides": provides | {"tools": sorted(tools, key=lambda tool: tool["name"])},
+        "provides": provides | {"tools": tools},
+        **draft.declaration.effects(tools),
     }
     return Item(pinned.KIND, draft.name, manifest)
 

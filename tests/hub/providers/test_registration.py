@@ -107,3 +107,16 @@ async def test_names_are_unique_in_the_tenant_also_with_dots_as_underscores(hub,
     with refused("TOOL_NAME_CONFLICT"):
         await register(hub.admin, "a.b")
     assert await register(hub.admin, "a.b", declaration={"alias": "other"})
+
+
+async def test_a_manifest_says_which_tools_read_and_write_and_how_it_signs_in(hub, upstream):
+    rules = {"tools": {"echo": {"effect": "write"}, "destroy": {"hidden": True}}}
+    provider_id = await hub.provider("up", upstream.http(), declaration=rules, credential="a-long-secret")
+
+    manifest = (await hub.admin.get(f"/v1/assets/{provider_id}"))["revisions"][0]["manifest"]
+    assert (manifest["schema"], manifest["credentialMode"]) == ("hub-provider/1", "static")
+    effects = {tool["name"]: tool["effect"] for tool in await hub.admin.get("/v1/tools")}
+    assert effects == {
+        f"up.{name.lower()}": each[:-1] for each in ("reads", "writes") for name in manifest[each]
+    }
+    assert "echo" in manifest["writes"]
