@@ -71,6 +71,16 @@ async def test_a_key_is_minted_or_honoured(agent, upstream, revision):
     assert upstream.effects == ["a", "a"]
 
 
+async def test_a_key_among_the_arguments_must_agree_with_the_one_in_meta(agent):
+    upload = {"name": "a.txt", "text": "a", "idempotencyKey": "key-0001"}
+    wire = Wire(agent)
+    assert (
+        code_of(await wire.call("hub.upload_original", upload, idempotencyKey="key-0002"))
+        == "INVALID_PAYLOAD"
+    )
+    assert not (await wire.call("hub.upload_original", upload, idempotencyKey="key-0001"))["isError"]
+
+
 @pytest.mark.parametrize("settings", [{"require_idempotency_key": True}])
 async def test_a_key_can_be_required(agent):
     assert code_of(await Wire(agent).call("up.write")) == "INVALID_PAYLOAD"

@@ -137,6 +137,32 @@ async def test_a_lost_read_has_simply_failed(agent):
     assert caught.value.details["phase"] == "failed"
 
 
+@pytest.mark.parametrize("declaration", [{"tools": {"fail": {"effect": "read"}}}])
+async def test_a_failure_is_read_again_under_its_key_and_a_new_key_asks_anew(agent):
+    failed = []
+    for key in ("first-key", "first-key", "other-key"):
+        with refused("RUNTIME_FAILED") as caught:
+            await agent.call("up.fail", {"how": "garbage"}, idempotencyKey=key)
+        failed.append(caught.value.details["taskId"])
+    assert failed[0] == failed[1] != failed[2]
+
+
+async def test_a_list_and_a_detail_give_the_same_view_of_a_task(agent):
+    task_id = (await agent.call("up.echo", {"text": "seen"}))["taskId"]
+    [listed] = [task for task in await agent.get("/v1/tasks") if task["taskId"] == task_id]
+
+    assert listed.items() <= (await agent.get(f"/v1/tasks/{task_id}")).items()
+    stated = {
+        "tenant": "default",
+        "scope": "main",
+        "flow": "tool-call",
+        "flowVersion": 1,
+        "pendingInputs": [],
+    }
+    assert stated.items() <= listed.items()
+    assert all(listed[field] for field in ("principal", "title", "inputRevisionId", "revision"))
+
+
 async def test_a_write_to_a_server_that_is_down_has_failed_and_the_others_go_on(hub, agent, upstream):
     await hub.provider("other", upstream.stdio())
     await agent.call("up.echo", {"text": "warm"})
