@@ -46,7 +46,9 @@ class Write:
             told = http.post("/v1/tasks", json=work | key).json()["data"]
         else:
             envelope = http.post("/v1/tools/up.echo/call", json={"arguments": {"text": text}} | key).json()
-            told = envelope.get("data") or envelope["error"]["details"]
+            told = envelope.get("data") or envelope["error"] | envelope["error"]["details"]
+        if "taskId" not in told:
+            raise BenchError(f"{self} was refused: {told}")
         self.task_id, self.evidence_id = told["taskId"], told.get("evidenceId")
 
 
