@@ -50,7 +50,8 @@ def test_start_up_imports_nothing_slow():
 def test_every_command_has_help_and_takes_no_secret_as_an_argument():
     for command in every_command(command_tree()):
         assert command.help, command.name
-        assert not {"password", "secret", "token", "credential"} & {each.name for each in command.params}
+        with_values = {each.name for each in command.params if not getattr(each, "is_flag", False)}
+        assert not {"password", "secret", "token", "credential"} & with_values
 
 
 async def test_a_usage_error_is_one_line_that_points_to_the_help(cli):

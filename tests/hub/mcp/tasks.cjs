@@ -10,15 +10,17 @@ async function main(url) {
   );
   const headers = { authorization: `Bearer ${process.env.HUB_AGENT_TOKEN}` };
   await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
-  const start = async () => (await tasks.callTool({ name: "up.ask" })).task.taskId;
+  const start = async (name) => (await tasks.callTool({ name })).task.taskId;
 
-  const answered = await start();
-  const asking = await tasks.get(answered);
+  const answered = await start("up.ask");
+  let asking;
+  do asking = await tasks.get(answered);
+  while (asking.status === "working");
   const [key] = Object.keys(asking.inputRequests);
   await tasks.update(answered, { [key]: { action: "accept", content: { name: "Ann" } } });
   const done = await tasks.waitFor(answered, { pollIntervalMs: 10 });
 
-  const abandoned = await start();
+  const abandoned = await start("up.slow_write");
   await tasks.cancel(abandoned);
   const ended = await tasks.waitFor(abandoned, { pollIntervalMs: 10 });
   const code = ended.result._meta["hub/error"].code;
