@@ -9,6 +9,7 @@ from actors import bodies
 from actors.handlers import Block, Handler
 from hub.operations.context import Context, InScope
 from store import jsontext, shapes
+from store.assets.records import Item
 from store.errors import Code, HubError
 from store.hooks import inventory, manifests, points
 from store.hooks.manifests import Language, Order, ToolPatterns
@@ -54,13 +55,16 @@ class Trial:
 
 
 async def add_hook(context: Context, request: NewHook) -> JsonObject:
-    """One that cannot be loaded is refused: approved, it would stop every call until a second decision."""
     context.caller.scope(request.scope, Action.PROPOSE)
-    handler = _handler(request)
+    return await context.write(inventory.propose, request.scope, await prepare(context, request))
+
+
+async def prepare(context: Context, hook: NewHook) -> Item:
+    """One that cannot be loaded is refused: approved, it would stop every call until a second decision."""
+    handler = _handler(hook)
     await context.hub.guard.require_loadable(handler)
     code = await bodies.prepare(context.db.folder, handler.source)
-    hook = manifests.item(request.name, request.event, request.order, request.tools, request.language, code)
-    return await context.write(inventory.propose, request.scope, hook)
+    return manifests.item(hook.name, hook.event, hook.order, hook.tools, hook.language, code)
 
 
 async def list_hooks(context: Context, request: InScope) -> list[JsonObject]:

@@ -5,8 +5,7 @@ from functools import partial
 import trio
 from attrs import Factory, frozen
 
-from actors import bodies
-from hub.operations import imports
+from hub.operations import hooks, imports
 from hub.operations.context import Context
 from hub.operations.imports import Upload
 from hub.operations.providers import provided_by, usable_profile
@@ -14,7 +13,6 @@ from store.assets.records import Item
 from store.credentials import proposals
 from store.credentials.proposals import Draft
 from store.errors import Code, HubError
-from store.hooks import manifests
 from store.identity.roles import Action
 from store.identity.scopes import Scope
 from store.jsontext import Json, JsonObject
@@ -49,10 +47,10 @@ async def install_line(context: Context, request: NewLine) -> JsonObject:
     if request.files:
         upload = Upload(request.harness, request.files)
         imported = await trio.to_thread.run_sync(imports.prepare, context, scope, upload)
-    hooks = [await _hook(context, hook, request.handlers) for hook in manifest.hooks]
+    guards = [await _hook(context, hook, request.handlers) for hook in manifest.hooks]
     drafts = [await _draft(context, scope, manifest, instance) for instance in manifest.tools]
     providers = [await _provider(context, draft) for draft in drafts]
-    members = [*providers, *hooks, *imported.items]
+    members = [*providers, *guards, *imported.items]
     items = [*members, product_lines.item(manifest, members)]
     batch = Import(f"Product line {manifest.name}", items, imported.warnings, imported.notes)
     install = partial(product_lines.install, scope=scope, name=manifest.name, batch=batch)
@@ -64,12 +62,15 @@ async def install_line(context: Context, request: NewLine) -> JsonObject:
 
 
 async def _hook(context: Context, hook: Handler, handlers: dict[str, str]) -> Item:
-    source, limit = handlers.get(hook.handler, "").encode(), context.hub.settings.max_body_bytes
-    if not 0 < len(source) <= limit:
+    source, limit = handlers.get(hook.handler, ""), context.hub.settings.max_body_bytes
+    if not 0 < len(source.encode()) <= limit:
         message = f"The handler {hook.handler!r} of the hook {hook.name} must have 1 to {limit:,} bytes."
         raise HubError(Code.INVALID_PAYLOAD, message)
-    code = await bodies.prepare(context.db.folder, source)
-    return manifests.item(hook.name, hook.event, hook.order, hook.tools, hook.language, code)
+    proposed = hooks.NewHook(hook.name, hook.event, hook.language, source, hook.tools, hook.order)
+    try:
+        return await hooks.prepare(context, proposed)
+    except HubError as error:
+        raise HubError(error.code, f"{hook.name}: {error.message}", **error.details) from None
 
 
 async def _draft(context: Context, scope: Scope, manifest: Manifest, instance: Instance) -> Draft:

@@ -7,6 +7,7 @@ from tests.cli import Cli
 from tests.hub.harness.folders import write
 from tests.hub.registry.uploads import skill
 from tests.hubs import refused
+from tests.sandboxing import needs_sandbox
 from tests.upstreams import tool
 
 HOOK = {
@@ -47,6 +48,7 @@ async def remove(hub, proposal):
     await hub.admin.decide(await hub.admin.post(f"/v1/assets/{proposal['assets'][-1]['id']}/disable"))
 
 
+@needs_sandbox
 async def test_a_folder_is_installed_removed_and_restored_whole(hub, tmp_path):
     files = {
         "product-line.json": "\ufeff" + json.dumps(manifest(hooks=[HOOK])),
@@ -88,6 +90,7 @@ async def test_two_instances_under_one_alias_are_refused_when_proposed(hub):
     assert await states(hub) == {}
 
 
+@needs_sandbox
 async def test_a_reinstall_takes_an_administrator_and_restores_only_what_the_removal_hid(hub):
     proposal = await propose(hub.admin, hooks=[HOOK])
     await hub.admin.decide(proposal)
@@ -99,6 +102,7 @@ async def test_a_reinstall_takes_an_administrator_and_restores_only_what_the_rem
     assert await states(hub) == {"test-bench": "disabled", "guard": "running", "lab": "running"}
 
 
+@needs_sandbox
 async def test_a_new_revision_restores_what_it_keeps_and_drops_the_rest(hub):
     first = await propose(hub.admin, hooks=[HOOK])
     await hub.admin.decide(first)
@@ -124,3 +128,11 @@ async def test_a_handler_must_be_in_the_lines_folder(hub, tmp_path, handler):
     line = json.dumps(manifest(hooks=[HOOK | {"handler": handler}]))
     write(tmp_path, {"outside.sh": "true", "line/product-line.json": line})
     assert handler in await Cli(hub, tmp_path).refused("INVALID_PAYLOAD", "import", "line")
+
+
+@needs_sandbox
+async def test_a_line_with_a_handler_that_cannot_be_loaded_is_not_proposed(hub):
+    broken = {HOOK["handler"]: "if true; then"}
+    with refused("HOOK_FAILED", "guard: "):
+        await hub.admin.post("/v1/product-lines", manifest=manifest(hooks=[HOOK]), handlers=broken)
+    assert await hub.admin.get("/v1/assets") == []
