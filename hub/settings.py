@@ -72,6 +72,7 @@ class Settings:
     provider_idle_seconds: Seconds = 600
     input_seconds: Seconds = 300
     lease_seconds: Seconds = 30
+    worker_offline_seconds: Annotated[float, Meta(ge=45, le=86400)] = 90  # an idle one is heard every 30
     hook_seconds: Seconds = 5
     drift_check_seconds: Seconds = 30
     drain_seconds: Seconds = 30
@@ -103,6 +104,10 @@ class Settings:
     @property
     def lease_life(self) -> int:
         return round(self.lease_seconds * SECOND)
+
+    @property
+    def worker_silence(self) -> int:
+        return round(self.worker_offline_seconds * SECOND)
 
     @property
     def max_call_bytes(self) -> int:

@@ -38,7 +38,8 @@ class Assignment:
 
 
 async def work_queues(context: Context, request: InScope) -> JsonObject:
-    return views.summary(context.db, context.caller, request.scope, context.hub.clock())
+    hub = context.hub
+    return views.summary(hub.db, context.caller, request.scope, hub.clock(), hub.settings.worker_silence)
 
 
 async def queue_items(context: Context, request: QueueQuery) -> list[JsonObject]:
@@ -47,6 +48,7 @@ async def queue_items(context: Context, request: QueueQuery) -> list[JsonObject]
         context.caller,
         request.scope,
         context.hub.clock(),
+        context.hub.settings.worker_silence,
         request.queue,
         request.group,
         request.after,

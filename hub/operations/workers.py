@@ -88,7 +88,9 @@ async def revoke_worker(context: Context, request: NamedWorker) -> JsonObject:
 
 
 async def list_workers(context: Context, _: InScope) -> list[JsonObject]:
-    return workers.listed(context.db, context.caller, context.hub.clock())
+    return workers.listed(
+        context.db, context.caller, context.hub.clock(), context.hub.settings.worker_silence
+    )
 
 
 async def claim(context: Context, request: Claim) -> JsonObject:

@@ -13,7 +13,6 @@ from store.identity.policy import Bucket
 from store.identity.roles import Action
 from store.identity.scopes import EVERYONE, Scope
 from store.providers import drift
-from store.tasks.workers import OFFLINE_AFTER
 
 
 @frozen
@@ -24,6 +23,7 @@ class Viewpoint:
     caller: Caller
     scope: Scope
     now: int
+    silence: int  # after which a worker is offline
     horizon: int  # what ended badly up to this instant is no longer an exception
 
 
@@ -128,9 +128,9 @@ def _offline_workers(at: Viewpoint) -> Iterator[Query]:
         "SELECT id, NULL, name, coalesce(last_seen_at + ?, created_at) "
         "FROM workers CROSS JOIN principals ON id = principal_id "
         "WHERE tenant_id = ? AND revoked_at IS NULL AND coalesce(last_seen_at, 0) <= ?",
-        OFFLINE_AFTER,
+        at.silence,
         at.scope.tenant_id,
-        at.now - OFFLINE_AFTER,
+        at.now - at.silence,
     )
 
 

@@ -45,9 +45,9 @@ class _Source(NamedTuple):
         return self.at.db.rows(_ENTRIES.format(entries) + select, *own_values, *values)
 
 
-def summary(db: Reader, caller: Caller, scope_name: str | None, now: int) -> JsonObject:
+def summary(db: Reader, caller: Caller, scope_name: str | None, now: int, silence: int) -> JsonObject:
     with db.snapshot():
-        viewpoints = _viewpoints(db, caller, scope_name, now)
+        viewpoints = _viewpoints(db, caller, scope_name, now, silence)
         return {queue: _queue(queue, viewpoints, now) for queue in QUEUES}
 
 
@@ -56,6 +56,7 @@ def items(
     caller: Caller,
     scope_name: str | None,
     now: int,
+    silence: int,
     queue: Bucket,
     group: str | None,
     after: str | None,
@@ -64,7 +65,7 @@ def items(
     """Longest waiting first. `after` is the `position` of the last item of the page before."""
     if group is not None and group not in QUEUES[queue]:
         raise HubError(Code.INVALID_PAYLOAD, f"The groups of {queue} are: {', '.join(QUEUES[queue])}.")
-    sources = _sources(queue, _viewpoints(db, caller, scope_name, now))
+    sources = _sources(queue, _viewpoints(db, caller, scope_name, now, silence))
     return _first_items([source for source in sources if group in (None, source.group)], after, limit)
 
 
@@ -75,13 +76,15 @@ def dismiss_exceptions(tx: Transaction, caller: Caller, scope_name: str | None) 
     return {"dismissedUpTo": rfc3339(tx.now)}
 
 
-def _viewpoints(db: Reader, caller: Caller, scope_name: str | None, now: int) -> list[Viewpoint]:
+def _viewpoints(
+    db: Reader, caller: Caller, scope_name: str | None, now: int, silence: int
+) -> list[Viewpoint]:
     dismissed = {
         row[0]: row[1]
         for row in db.rows("SELECT scope_id, up_to FROM dismissals WHERE principal_id = ?", caller.id)
     }
     return [
-        Viewpoint(db, caller, scope, now, max(now - EXCEPTION_LIFE, dismissed.get(scope.id, 0)))
+        Viewpoint(db, caller, scope, now, silence, max(now - EXCEPTION_LIFE, dismissed.get(scope.id, 0)))
         for scope in caller.scopes(scope_name)
     ]
 

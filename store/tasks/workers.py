@@ -14,7 +14,6 @@ from store.signals import Chore, Due
 from store.tasks import leases, records, settlement
 from store.tasks.leases import Operation
 
-OFFLINE_AFTER = 90 * SECOND
 _HEARTBEAT_PRECISION = 10 * SECOND
 
 _LIVE_LEASES = "FROM operations WHERE lease_expires_at IS NOT NULL AND ended_at IS NULL"
@@ -56,7 +55,7 @@ def revoke(tx: Transaction, caller: Caller, name: str) -> JsonObject:
     return {"id": worker_id, "name": name, "revoked": True}
 
 
-def listed(db: Reader, caller: Caller, now: int) -> list[JsonObject]:
+def listed(db: Reader, caller: Caller, now: int, silence: int) -> list[JsonObject]:
     """Any scope's administrators may see the workers, since their providers name them."""
     if not caller.scopes(None, Action.MANAGE):
         raise HubError(Code.FORBIDDEN_ACTION, "Only administrators see the workers.")
@@ -64,7 +63,7 @@ def listed(db: Reader, caller: Caller, now: int) -> list[JsonObject]:
         {
             "id": row["id"],
             "name": row["name"],
-            "state": _state(row["last_seen_at"], row["draining"], now),
+            "state": _state(row["last_seen_at"], row["draining"], now - silence),
             "lastSeenAt": rfc3339(row["last_seen_at"]),
             "leases": db.value(f"SELECT count(*) {_LIVE_LEASES} AND worker_id = ?", row["id"]),
         }
@@ -126,8 +125,8 @@ def extend_all(tx: Transaction, life: int) -> None:
     tx.signal(Due(tx.now + life))
 
 
-def _state(last_seen_at: int | None, draining: bool, now: int) -> str:
-    if last_seen_at is None or last_seen_at <= now - OFFLINE_AFTER:
+def _state(last_seen_at: int | None, draining: bool, silent_since: int) -> str:
+    if last_seen_at is None or last_seen_at <= silent_since:
         return "offline"
     return "draining" if draining else "online"
 

@@ -12,7 +12,7 @@ from store.queues import views
 from store.tasks import inputs, records, workers
 from tests.cli import Cli
 from tests.hub.events.feeds import a_task, move, sql
-from tests.hubs import refused
+from tests.hubs import Api, refused
 
 
 async def counts(api, **query):
@@ -257,3 +257,13 @@ async def test_queue_says_when_the_hub_is_offline(hub, cli):
         cli.env["HUB_URL"] = f"http://127.0.0.1:{unheard.getsockname()[1]}"
         done = await cli.run("queue")
     assert (done.exit_code, done.stderr.splitlines()[0]) == (1, "hub · offline")
+
+
+@pytest.mark.parametrize("settings", [{"worker_offline_seconds": 600}])
+async def test_how_long_a_worker_may_be_silent_is_a_setting(hub):
+    worker = Api(hub.anonymous.http, (await hub.admin.post("/v1/workers", name="lab"))["token"])
+    await worker.post("/v1/leases/claim")
+    for state, exceptions in (("online", 0), ("offline", 1)):
+        await hub.skip(400_000)
+        assert [each["state"] for each in await hub.admin.get("/v1/workers")] == [state]
+        assert len(await hub.admin.get("/v1/queues/exceptions", group="offlineWorkers")) == exceptions
