@@ -1,10 +1,12 @@
 """The one projection of a task that lists and details share."""
 
 import heapq
+from contextlib import suppress
 from itertools import islice
 
 from store import blobs, jsontext
 from store.database import Reader
+from store.errors import HubError
 from store.hooks import verdicts
 from store.identity import scopes
 from store.identity.callers import Caller, name_of
@@ -68,8 +70,7 @@ def view(db: Reader, task: Task) -> JsonObject:
         "tool": task.tool,
         "skill": runs.skill_of(db, task.id) if task.flow == Flow.RUN else None,
         "inputRevisionId": task.input_revision_id,
-        # A large input is read on its own, so that a page of tasks stays small.
-        "input": Raw(blobs.read(db.folder, given)) if given.inline else None,
+        "input": _shown_input(db, given),
         "inputSha256": given.sha256,
         "inputSize": given.size,
         "pendingInputs": [inputs.view(pending) for pending in inputs.of_task(db, task.id)],
@@ -80,6 +81,13 @@ def view(db: Reader, task: Task) -> JsonObject:
         "createdAt": rfc3339(task.created_at),
         "updatedAt": rfc3339(task.updated_at),
     }
+
+
+def _shown_input(db: Reader, given: blobs.Blob) -> Raw | None:
+    """A large input is read on its own, so that a page stays small. So is a damaged one, which fails no page."""
+    with suppress(HubError):
+        return Raw(blobs.read(db.folder, given)) if given.inline else None
+    return None
 
 
 def _operation_view(db: Reader, operation: Operation) -> JsonObject:

@@ -28,6 +28,16 @@ async def test_damaged_bytes_are_never_returned(hub, agent):
             await agent.get(path)
 
 
+async def test_a_damaged_input_is_refused_and_fails_no_list(hub, agent):
+    task_id = (await agent.call("up.echo", {"text": "rots"}))["taskId"]
+    digest = (await agent.get(f"/v1/tasks/{task_id}"))["inputSha256"]
+    await hub.services.writer.submit(blobs.mend, blobs.Blob(digest, 2, b"{}"))
+
+    assert {task["taskId"]: task["input"] for task in await agent.get("/v1/tasks")}[task_id] is None
+    with refused("SOURCE_HASH_MISMATCH"):
+        await agent.get(f"/v1/tasks/{task_id}/input")
+
+
 async def test_a_call_is_private_even_from_administrators(hub, agent):
     reply = await agent.call("up.echo", {"text": "mine"})
 
