@@ -7,13 +7,13 @@ from contextlib import suppress
 from actors import bodies
 from hub.mcp import primitives
 from hub.operations.context import Context
-from store import blobs, jsontext, receipt_access
+from store import blobs, jsontext
 from store.blobs import Blob
 from store.database import Reader
 from store.errors import Code, HubError, not_found
 from store.identity.callers import Caller
 from store.jsontext import JsonObject
-from store.materials import listing, records
+from store.materials import control_receipts, listing, records
 from store.materials.records import JSON
 
 PAGE_SIZE = 100
@@ -58,7 +58,7 @@ def _find(db: Reader, caller: Caller, uri: str) -> tuple[Blob, str]:
     prefix = identifier.partition("_")[0]
     if kind in _KINDS and prefix in _KINDS[kind][0]:
         if prefix == "mcr":
-            return blobs.find(db, receipt_access.readable(db, caller, identifier).sha256), JSON
+            return blobs.find(db, control_receipts.readable(db, caller, identifier).sha256), JSON
         material = records.resolve(db, caller, identifier)
         return material.blob(db), material.media_type
     for skill in primitives.visible(db, caller):

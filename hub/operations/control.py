@@ -4,13 +4,14 @@ from attrs import evolve, frozen
 
 from actors import bodies
 from hub.operations.context import Context, Operation, signature_of
-from store import blobs, jsontext, receipt_access, receipts, shapes
+from store import blobs, jsontext, receipts, shapes
 from store.blobs import Blob
 from store.database import Transaction
 from store.identity import callers
 from store.identity.roles import Action
 from store.ids import new_id
 from store.jsontext import JsonObject
+from store.materials import control_receipts
 from store.receipts import ControlAttempt, ControlReceipt
 
 _NOT_CONTENT = ("scope", "confirmation", "idempotencyKey")
@@ -50,7 +51,7 @@ async def run(
 
 async def _replayed(context: Context, receipt: ControlReceipt, action: Action) -> Recorded:
     db = context.db
-    receipt_access.require(db, context.current_caller(), receipt, action)
+    control_receipts.require(db, context.current_caller(), receipt, action)
     first = await bodies.read(db.folder, blobs.find(db, receipt.sha256))
     reply = await bodies.work_on(len(first), receipts.decode, first)
     return Recorded(receipt, jsontext.encode(reply | {"deduplicated": True}))

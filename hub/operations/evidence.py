@@ -2,9 +2,9 @@
 
 from hub.operations.context import ById, Context
 from hub.operations.replies import Download
-from store import blobs, receipt_access
+from store import blobs
 from store.jsontext import JsonObject
-from store.materials import evidence
+from store.materials import control_receipts, evidence
 from store.materials.evidence import Evidence
 from store.receipts import ControlReceipt
 
@@ -19,5 +19,5 @@ async def evidence_content(context: Context, request: ById) -> Download:
 
 
 def _readable(context: Context, evidence_id: str) -> Evidence | ControlReceipt:
-    readable = receipt_access.readable if evidence_id.startswith("mcr_") else evidence.readable
+    readable = control_receipts.readable if evidence_id.startswith("mcr_") else evidence.readable
     return readable(context.db, context.caller, evidence_id)

@@ -7,6 +7,7 @@ from attrs import frozen
 from store import jsontext, shapes
 from store.blobs import Blob
 from store.database import Reader
+from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject
 
 
@@ -83,6 +84,14 @@ def named(db: Reader, scope_id: str, kind: str, name: str) -> Asset | None:
     return db.record(
         Asset, "SELECT * FROM assets WHERE scope_id = ? AND kind = ? AND name = ?", scope_id, kind, name
     )
+
+
+def in_force(asset: Asset) -> str:
+    """The id of the revision that may be used now."""
+    if asset.state != "running" or asset.revision_id is None:
+        why = "is disabled" if asset.revision_id else "has not been approved"
+        raise HubError(Code.SOURCE_NOT_APPROVED, f"{asset.name} {why}. Ask an administrator.")
+    return asset.revision_id
 
 
 def revision(db: Reader, revision_id: str) -> Revision:

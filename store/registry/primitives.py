@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from store import blobs, jsontext
-from store.assets import inventory
+from store.assets import inventory, records
 from store.assets.records import Asset, Revision
 from store.database import Reader
 from store.errors import Code, HubError
@@ -61,14 +61,11 @@ def approved(db: Reader, caller: Caller, asset_id: str, number: int | None) -> t
             else "It works only inside the hub."
         )
         raise HubError(Code.NO_HARNESS_PROJECTION, f"A {asset.kind} has no files in a harness. {advice}")
-    if asset.state != "running":
-        why = "is disabled" if asset.revision_id else "has not been approved"
-        raise HubError(Code.SOURCE_NOT_APPROVED, f"{asset.name} {why}. Ask an administrator.")
+    current_id = records.in_force(asset)
     if number is None:
-        revision = db.record(Revision, "SELECT * FROM revisions WHERE id = ?", asset.revision_id)
-    else:
-        sql = "SELECT * FROM revisions WHERE asset_id = ? AND number = ? AND state = 'approved'"
-        revision = db.record(Revision, sql, asset.id, number)
+        return asset, records.revision(db, current_id)
+    sql = "SELECT * FROM revisions WHERE asset_id = ? AND number = ? AND state = 'approved'"
+    revision = db.record(Revision, sql, asset.id, number)
     if revision is None:
         raise HubError(Code.SOURCE_NOT_APPROVED, f"{asset.name} has no approved revision {number}.")
     return asset, revision

@@ -91,13 +91,7 @@ def admit(
 
 
 def _revision(db: Reader, plan: Plan) -> Revision:
-    if plan.draft:
-        return plan.draft
-    skill = assets.asset(db, plan.skill.id)
-    if skill.state != "running" or skill.revision_id is None:
-        why = "is disabled" if skill.revision_id else "has not been approved"
-        raise HubError(Code.SOURCE_NOT_APPROVED, f"{skill.name} {why}. Ask an administrator.")
-    return assets.revision(db, skill.revision_id)
+    return plan.draft or assets.revision(db, assets.in_force(assets.asset(db, plan.skill.id)))
 
 
 def _require_inputs(plan: Plan, declared: Json) -> None:
