@@ -118,6 +118,5 @@ class Feeds:
 
     def _ring_all(self) -> None:
         for bell in self._bells:
-            bell.ring(
-                self._head_before_commit + 1
-            )  # a new role also shows the rest of the commit that gave it
+            # A new role also shows the rest of the commit that gave it.
+            bell.ring(self._head_before_commit + 1)

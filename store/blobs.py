@@ -26,9 +26,8 @@ SWEEP_AFTER = HOUR  # far longer than a file waits between `prepare` and `hold`
 class Blob:
     sha256: str
     size: int
-    inline: bytes | None = field(
-        repr=False
-    )  # None: the bytes are in a file. Empty, with a size: they expired.
+    # None: the bytes are in a file. Empty, with a size: they expired.
+    inline: bytes | None = field(repr=False)
 
 
 def prepare(folder: DataFolder, data: bytes) -> Blob:

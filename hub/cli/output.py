@@ -11,9 +11,8 @@ import click
 from store import hidden, jsontext
 from store.jsontext import Json, JsonObject
 
-Columns: TypeAlias = Mapping[
-    str, str | Callable[[JsonObject], Json]
-]  # a heading, and a row's key or a function
+# A heading, and a row's key or a function.
+Columns: TypeAlias = Mapping[str, str | Callable[[JsonObject], Json]]
 
 _MIN_LAST_COLUMN = 30
 

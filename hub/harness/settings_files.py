@@ -14,9 +14,8 @@ from store import jsontext
 from store.jsontext import Json, JsonObject
 
 _BOM = b"\xef\xbb\xbf"
-_TOKEN = re.compile(
-    r'((?:\s|//[^\n]*|/\*[\s\S]*?\*/)*+)("(?:[^"\\]|\\.)*+"|[][{}:,]|[^][{}:,\s/]+)'
-)  # what leads up to a token, and the token
+# What leads up to a token, and the token.
+_TOKEN = re.compile(r'((?:\s|//[^\n]*|/\*[\s\S]*?\*/)*+)("(?:[^"\\]|\\.)*+"|[][{}:,]|[^][{}:,\s/]+)')
 
 
 def read(file: File) -> JsonObject:

@@ -50,9 +50,8 @@ class State:
     args_digest: str | None = None  # it was asked to confirm these arguments
     task_id: str | None = None  # this task asked it a question
     key: str | None = None
-    pending: dict[str, str] = Factory(
-        dict
-    )  # the id of each pending input, by the key that it was asked under
+    # The id of each pending input, by the key that it was asked under.
+    pending: dict[str, str] = Factory(dict)
 
 
 @frozen

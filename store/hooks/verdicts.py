@@ -60,9 +60,8 @@ def record(tx: Transaction, task: Task, operation_id: str, given: Iterable[Verdi
             None if verdict.facts is None else jsontext.encode(verdict.facts),
         )
         tasks.announce(tx, task, "hook.verdict", **summary)
-        del summary[
-            "originalSha256"
-        ]  # administrators read the audit, and a short input can be guessed from it
+        # Administrators read the audit, and a short input can be guessed from it.
+        del summary["originalSha256"]
         audit.record(tx, None, task.scope_id, "hook.verdict", rule.name, task.id, **summary)
 
 

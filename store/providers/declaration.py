@@ -20,9 +20,8 @@ class Check:
     happened_when: JsonObject
     absent_when: JsonObject | None = None
     arguments: JsonObject = Factory(dict)
-    from_input: dict[str, str] = Factory(
-        dict
-    )  # more arguments, each taken from the write's argument of that name
+    # More arguments, each taken from the write's argument of that name.
+    from_input: dict[str, str] = Factory(dict)
 
 
 @frozen

@@ -18,10 +18,8 @@ from store.ids import rfc3339
 from store.jsontext import JsonObject
 
 PERIODS = 24
-STRETCHES, STRETCH = (
-    10,
-    25,
-)  # a sample: neighbours share their pages, so it costs the same in a store of any size
+# A sample: neighbours share their pages, so it costs the same in a store of any size.
+STRETCHES, STRETCH = (10, 25)
 
 _CALLS = """
     SELECT phase IN ('failed', 'unknown'), ended_at - dispatched_at, scope_id, reader_id

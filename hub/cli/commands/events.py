@@ -58,10 +58,8 @@ def task_events(session: Session, task_id: str, after: int, follow: bool) -> Non
         elif follow and not _has_ended(session, task_id):
             page = events.of_task(task_id, page["after"], wait_ms=_LONG_POLL_MS)
         elif follow:
-            page, follow = (
-                events.of_task(task_id, page["after"]),
-                False,
-            )  # it may have ended since the last page
+            # It may have ended since the last page.
+            page, follow = (events.of_task(task_id, page["after"]), False)
         else:
             return
 
