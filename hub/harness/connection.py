@@ -9,7 +9,7 @@ from store.jsontext import Json, JsonObject
 
 SERVER = "hub"
 TOKEN_VARIABLE = "HUB_AGENT_TOKEN"
-# Of an entry: they hand over a token, or turn OAuth off.
+# The keys of an entry that hand over a token, or turn OAuth off.
 TOKEN_KEYS = ("headers", "bearer_token_env_var", "oauth")
 BEARER_HEADERS = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
 

@@ -19,7 +19,7 @@ from store.jsontext import JsonObject
 
 PERIODS = 24
 # A sample: neighbours share their pages, so it costs the same in a store of any size.
-STRETCHES, STRETCH = (10, 25)
+STRETCHES, STRETCH = 10, 25
 
 _CALLS = """
     SELECT phase IN ('failed', 'unknown'), ended_at - dispatched_at, scope_id, reader_id

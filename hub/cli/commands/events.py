@@ -59,7 +59,7 @@ def task_events(session: Session, task_id: str, after: int, follow: bool) -> Non
             page = events.of_task(task_id, page["after"], wait_ms=_LONG_POLL_MS)
         elif follow:
             # It may have ended since the last page.
-            page, follow = (events.of_task(task_id, page["after"]), False)
+            page, follow = events.of_task(task_id, page["after"]), False
         else:
             return
 

@@ -18,7 +18,8 @@ def cancel(session: Session, task_id: str) -> None:
         case {"phase": "cancelled"}:
             text = f"{task_id} is cancelled."
         case {"phase": "running" | "waiting-input"}:
-            text = f"{task_id} was already sent, and is asked to stop. See how it ends with `hub task result {task_id}`."
+            text = f"{task_id} was already sent, and is asked to stop. "
+            text += f"See how it ends with `hub task result {task_id}`."
         case _:
             text = f"It is too late to cancel: {task_id} is {reply['phase']}."
     session.report(reply, text)
