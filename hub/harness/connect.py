@@ -101,9 +101,7 @@ def _connect(
         if oauth is None:
             oauth = bool(entry) and not any(sign in str(entry) for sign in (TOKEN_VARIABLE, "Authorization"))
         login = connection.oauth_login if oauth else None
-        _put_server(entry, connection, url)
-        if login:
-            _remove_token(entry, connection)
+        _put_server(entry, connection, url, with_token=login is None)
     with _blaming(names[1]):
         for verdict, rule in connection.rules.items():
             _remove_rules(rules, rule, set(map(str, before[verdict])) - set(permissions[verdict]))
@@ -121,22 +119,22 @@ def _connect(
     }
 
 
-def _put_server(entry: JsonObject, connection: Connection, url: str) -> None:
+def _put_server(entry: JsonObject, connection: Connection, url: str, *, with_token: bool) -> None:
     if entry and entry.get(connection.url_key) != url and TOKEN_VARIABLE not in str(entry):
         raise invalid(f"It has another server called {SERVER}. Rename or remove that one.")
     for key, value in {connection.url_key: url, **deepcopy(connection.entry)}.items():
-        entry[key] = _at(entry, [key], dict) | value if isinstance(value, dict) else value
-
-
-def _remove_token(entry: JsonObject, connection: Connection) -> None:
-    """A person's own headers stay."""
-    for key in connection.entry.keys() & TOKEN_KEYS:
-        if isinstance(entry[key], dict) and entry[key].keys() - connection.entry[key].keys():
-            entry[key] = {
-                name: value for name, value in entry[key].items() if name not in connection.entry[key]
-            }
+        if with_token or key not in TOKEN_KEYS:
+            entry[key] = _at(entry, [key], dict) | value if isinstance(value, dict) else value
+        elif own := _own_part(entry.get(key), value):
+            entry[key] = own
         else:
-            del entry[key]
+            entry.pop(key, None)
+
+
+def _own_part(held: Json, ours: Json) -> JsonObject:
+    """A person's own headers and OAuth settings, without what hands over the token."""
+    names = ours if isinstance(ours, dict) else {}
+    return {name: held[name] for name in held if name not in names} if isinstance(held, dict) else {}
 
 
 def _remove_rules(config: JsonObject, rule: Rule, tools: set[str]) -> None:

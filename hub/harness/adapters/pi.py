@@ -22,6 +22,7 @@ ADAPTER = Adapter(
     connection=Connection(
         config=Config((".pi/mcp.json",), (".pi/agent/mcp.json",)),
         servers="mcpServers",
+        oauth_login="run `pi mcp login hub`",
         entry={"headers": BEARER_HEADERS, "exposure": "direct"},
         rules={"deny": Rule(("mcpServers", SERVER, "toolExposure"), value="hidden")},
         notes=(

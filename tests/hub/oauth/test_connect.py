@@ -22,7 +22,7 @@ async def test_the_oauth_form_names_no_token_and_lasts_until_the_token_is_asked_
         return {name for name, file in CONFIGS.items() if "HUB_AGENT_TOKEN" in (cli.cwd / file).read_text()}
 
     assert await with_token() == set(CONFIGS)
-    assert await with_token("--oauth") == await with_token() == {"pi"}
+    assert await with_token("--oauth") == await with_token() == set()
     assert json.loads((cli.cwd / ".mcp.json").read_text())["mcpServers"]["hub"]["headers"] == {"X-Team": "a"}
     assert json.loads((cli.cwd / "opencode.json").read_text())["mcp"]["hub"] == {
         "type": "remote",
@@ -30,3 +30,11 @@ async def test_the_oauth_form_names_no_token_and_lasts_until_the_token_is_asked_
     }
     assert "codex mcp login hub" in (await cli("connect", "codex")).stdout
     assert await with_token("--token") == set(CONFIGS)
+
+
+async def test_connecting_again_keeps_a_persons_own_oauth_settings(hub, tmp_path):
+    own = {"type": "remote", "url": f"{hub.url}/mcp", "oauth": {"clientId": "registered by hand"}}
+    cli = Cli(hub, tmp_path / "home")
+    cli.cwd = write(tmp_path / "project", {"opencode.json": json.dumps({"mcp": {"hub": own}})})
+    await cli("connect", "opencode")
+    assert json.loads((cli.cwd / "opencode.json").read_text())["mcp"]["hub"] == own
