@@ -57,7 +57,7 @@ async def finish(visitor: Visitor, request: Wait) -> JsonObject:
 
 def may_decide(context: Context, login: DeviceLogin) -> bool:
     """Only after signing in anew, or else one session could beget the next for ever."""
-    return tokens.signed_in_at(context.db, context.caller) >= login.started_at
+    return tokens.proved_since(context.db, context.caller, login.started_at)
 
 
 def decide(context: Context, user_code: str, *, allow: bool) -> None:

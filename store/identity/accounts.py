@@ -22,7 +22,7 @@ def sign_in(tx: Transaction, account: Account, token: str, address: str) -> None
 
 def sign_in_terminal(tx: Transaction, allowed_by: str, token: str, address: str) -> str:
     """Open a session for whoever allowed it in their browser's session, and give their tenant's name."""
-    caller = tokens.open_session(tx, token, callers.current(tx, allowed_by, tx.now).id)
+    caller = tokens.open_session(tx, token, callers.current(tx, allowed_by, tx.now).id, tokens.TERMINAL)
     audit.about_account(
         tx, caller, caller.tenant_id, "session.login", caller.name, address=address, via="browser"
     )

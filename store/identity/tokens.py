@@ -14,6 +14,7 @@ from store.jsontext import JsonObject, sha256
 SESSION_LIFE = 8 * HOUR
 FAMILY_LIFE = DAY
 RENEWAL_GRACE = 5 * SECOND
+TERMINAL = "terminal"  # the name of a session that another session allowed
 
 
 def mint(kind: TokenKind) -> str:
@@ -45,16 +46,15 @@ def issue(
     return token_id
 
 
-def open_session(tx: Transaction, token: str, principal_id: str) -> Caller:
-    return callers.current(
-        tx, issue(tx, token, TokenKind.SESSION, principal_id, tx.now + SESSION_LIFE), tx.now
-    )
+def open_session(tx: Transaction, token: str, principal_id: str, name: str | None = None) -> Caller:
+    token_id = issue(tx, token, TokenKind.SESSION, principal_id, tx.now + SESSION_LIFE, name=name)
+    return callers.current(tx, token_id, tx.now)
 
 
 def renew(tx: Transaction, caller: Caller, token: str) -> JsonObject:
     """Replace a session's token. The old one lasts a moment longer, for requests that are on their way."""
     caller.require(Action.MANAGE_OWN)
-    family_id, family_end = _family_of(tx, caller), signed_in_at(tx, caller) + FAMILY_LIFE
+    family_id, family_end = _family_of(tx, caller), _signed_in_at(tx, caller) + FAMILY_LIFE
     token_id = issue(tx, token, TokenKind.SESSION, caller.id, min(tx.now + SESSION_LIFE, family_end))
     tx.run("UPDATE tokens SET family_id = ? WHERE id = ?", family_id, token_id)
     sql = "UPDATE tokens SET expires_at = min(expires_at, ?) WHERE id = ?"
@@ -63,8 +63,13 @@ def renew(tx: Transaction, caller: Caller, token: str) -> JsonObject:
     return {}
 
 
-def signed_in_at(db: Reader, caller: Caller) -> int:
-    """When the person last proved who they are, which a renewal does not."""
+def proved_since(db: Reader, caller: Caller, instant: int) -> bool:
+    """Whether the person has shown who they are since then. A renewal does not, nor does a terminal's session."""
+    name = db.value("SELECT name FROM tokens WHERE id = ?", _family_of(db, caller))
+    return name != TERMINAL and _signed_in_at(db, caller) >= instant
+
+
+def _signed_in_at(db: Reader, caller: Caller) -> int:
     return int(db.value("SELECT created_at FROM tokens WHERE id = ?", _family_of(db, caller)))
 
 

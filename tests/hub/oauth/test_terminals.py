@@ -41,6 +41,18 @@ async def test_a_terminal_is_signed_in_once_and_only_after_a_new_sign_in_in_the_
         await outcome(late)
 
 
+async def test_a_terminals_session_cannot_allow_the_next_terminal(hub):
+    first, second = [await hub.anonymous.post("/v1/login/device") for _ in range(2)]
+    async with tab(hub, "admin") as browser:
+        await submit(browser, "/console/device", code=first["userCode"], allow="yes")
+        session = await hub.anonymous.post("/v1/login/device/token", deviceCode=first["deviceCode"])
+        [cookie] = browser.cookies.jar
+        cookie.value = session["token"]
+        assert "Needs me" in (await browser.get("/")).text
+        answer = await submit(browser, "/console/device", code=second["userCode"], allow="yes")
+    assert (answer.status_code, "sign in again" in answer.text) == (403, True)
+
+
 async def test_a_person_without_a_password_logs_in_and_approves_through_the_browser(
     hub, tmp_path, monkeypatch
 ):
