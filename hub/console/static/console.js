@@ -93,8 +93,8 @@ async function readPage() {
     return setState("offline");
   }
   if (response.status === 401) return setState("expired");
-  if (response.status >= 500) return setState("offline");
-  if (!response.ok) return location.reload(); // it is gone, or no longer this person's to see
+  if ([403, 404].includes(response.status)) return location.reload(); // gone, or no longer this person's to see
+  if (!response.ok || !page.getElementById("sync")) return setState("offline"); // a busy hub, or a proxy's own page
   document.title = page.title;
   csrf.content = page.querySelector("meta[name=csrf]").content;
   for (const part of all("[data-live]")) {
@@ -150,7 +150,7 @@ async function listen(tell) {
 
 // Forms
 
-// A form that got no answer is sent again under the same key, so it takes effect once.
+// A form whose outcome is not known yet is sent again under the same key, so it takes effect once.
 const unanswered = new WeakMap();
 
 function request(form, submitter) {
@@ -175,17 +175,18 @@ async function send(form, submitter) {
     await refresh();
     if (!form.isConnected) return; // the card now says who handled it
   }
-  let response;
+  let response, next, answer;
   try {
     response = await request(form, submitter);
+    next = response.headers.get("location");
+    answer = (await parse(response)).getElementById("outcome");
   } catch {
-    return outcome.replaceChildren(notice("The hub did not answer. It is safe to send this again."));
+    // told below, as is a proxy that answers in the hub's place
   }
-  unanswered.delete(form);
-  const next = response.headers.get("location");
+  if (!next && !answer) return outcome.replaceChildren(notice("The hub did not answer. It is safe to send this again."));
+  if (!answer?.hasAttribute("data-goes-on")) unanswered.delete(form);
   if (next && !(sync && next === location.pathname + location.search)) return location.assign(next);
-  if (next) outcome.replaceChildren();
-  else outcome.replaceChildren((await parse(response)).getElementById("outcome") ?? notice(`The hub answered ${response.status}.`));
+  outcome.replaceChildren(...(answer ? [answer] : []));
   outcome.firstElementChild?.removeAttribute("id");
   outcome.scrollIntoView({ block: "nearest" });
   if (response.ok) form.reset();

@@ -182,3 +182,20 @@ def test_json_on_a_page_hides_nothing_and_means_the_same(text):
     shown = wording.pretty([text + "\u202e\U000e0041"])
     assert wording.visible(shown) == shown
     assert json.loads(shown) == [text + "\u202e\U000e0041"]
+
+
+@pytest.mark.parametrize("settings", [{"call_wait_seconds": 0.05}])
+async def test_a_call_that_goes_on_is_marked_so_that_sending_it_again_joins_it(hub, upstream):
+    await hub.provider("up", upstream.http())
+    call = {
+        "name": "up.slow_write",
+        "arguments.value": "v",
+        "arguments.gate": "g",
+        "idempotencyKey": "the-same-key",
+    }
+    async with tab(hub, "admin") as admin:
+        answers = [(await admin.send_form("call", **call)).text for _ in range(2)]
+        assert "data-goes-on" not in (await admin.send_form("call", name="up.none")).text
+    assert all("data-goes-on" in answer for answer in answers)
+    assert len(set(re.findall(r"/console/tasks/(\w+)", "".join(answers)))) == 1
+    upstream.release("g")

@@ -190,3 +190,33 @@ def test_a_private_upload_of_html_is_shown_as_its_text(window):
     expect(page.locator(".head")).to_contain_text("private")
     expect(page.locator("pre")).to_have_text("<h1>Runbook</h1>")
     expect(page.locator("#side")).to_contain_text(sha256(content))
+
+
+def test_a_write_whose_answer_a_proxy_lost_is_sent_again_and_happens_once(window, demo):
+    def lose_answer(route):
+        route.fetch(max_redirects=0)
+        route.fulfill(status=504, body="Gateway Timeout")
+
+    page = window("member", "/console/tools/up.write")
+    page.route("**/do/call", lose_answer, times=1)
+    page.get_by_label("value").fill("only once")
+    press(page, "Call")
+    expect(page.locator(".outcome").first).to_contain_text("safe to send this again")
+    press(page, "Call")
+    expect(page.locator("#side")).to_contain_text("delivered")
+    assert demo.upstream.effects.count("only once") == 1
+
+
+def test_a_page_outlasts_a_busy_hub_and_names_whoever_is_signed_in_now(window, demo):
+    page = window("member", "/console/work")
+    page.get_by_label("Title").fill("Half a thought")
+    page.route("**/console/work", lambda route: route.fulfill(status=429))
+    page.evaluate("dispatchEvent(new Event('online'))")
+    expect(page.get_by_role("status")).to_contain_text("offline")
+    expect(page.get_by_label("Title")).to_have_value("Half a thought")
+
+    [cookie] = page.context.cookies()
+    page.context.add_cookies([cookie | {"value": demo.reviewer.token}])
+    page.unroute("**/console/work")
+    page.evaluate("dispatchEvent(new Event('online'))")
+    expect(page.locator("footer")).to_contain_text("reviewer")
