@@ -7,10 +7,10 @@ from tests.upstreams import Upstream
 MARKUP = "\"'><img src=x class=planted>{{7*7}}&amp;"
 
 _FAULTS = """async () => {
-  const { violations } = await axe.run({ resultTypes: ["violations"] });
-  return violations
-    .filter(({ impact }) => ["serious", "critical"].includes(impact))
-    .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
+  const lesser = axe._audit.rules.filter(({ impact }) => ["minor", "moderate"].includes(impact));
+  const rules = Object.fromEntries(lesser.map(({ id }) => [id, { enabled: false }]));
+  const { violations } = await axe.run({ rules, resultTypes: ["violations"] });
+  return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
 }"""
 _TOO_WIDE = "document.documentElement.scrollWidth > innerWidth"
 _DESKTOP, _PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 800}
@@ -41,3 +41,5 @@ def test_the_sign_in_form_is_accessible(window):
     page = with_axe(window(None))
     page.reload()
     assert page.evaluate(_FAULTS) == []
+    page.evaluate("document.querySelector('.brand img').removeAttribute('alt')")
+    assert any(fault.startswith("image-alt") for fault in page.evaluate(_FAULTS))
