@@ -29,7 +29,8 @@ def create_app(hub: Hub) -> QuartTrio:
             app.add_websocket(rule, name, partial(_upgrade, hub, route))
         else:
             app.add_url_rule(rule, name, partial(_respond, hub, route), methods=[route.method])
-    app.add_url_rule("/", "home", partial(_console, hub, "work"))
+    for home in ("/", links.ROOT, f"{links.ROOT}/"):
+        app.add_url_rule(home, f"home {home}", partial(_console, hub, "work"))
     app.add_url_rule(f"{links.ROOT}/<path:path>", "console", partial(_console, hub), methods=["GET", "POST"])
     app.add_url_rule("/healthz", "health", _health)
     app.register_error_handler(HTTPException, _unrouted)

@@ -18,9 +18,7 @@ from store.oauth.clients import Client, Description
 @frozen
 class Question:
     client: str
-    vouched_by: (
-        str | None
-    )  # the host of its metadata document; without one, the name is the client's own claim
+    vouched_by: str | None  # the host of its metadata document, without which the name is its own claim
     destination: str
     on_loopback: bool
     scopes: list[str]
@@ -68,4 +66,6 @@ async def _from_document(address: str, hosts: list[str]) -> Client:
     description = await remote.get(Description, address)
     if description.client_id != address:
         raise remote.failure("gave the description of another client")
+    if not description.client_name:
+        raise remote.failure("gave a description without a client_name")
     return clients.described(address, description)

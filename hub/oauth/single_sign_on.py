@@ -28,9 +28,8 @@ from store.jsontext import JsonObject
 
 _PROVIDER = Remote("The identity provider")
 _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)] + ["Ed25519"]
-_STEPS = Rate(
-    600, 10 * MINUTE, "sign-ins"
-)  # each makes the hub ask the provider; an office may be one address
+# Each step makes the hub ask the provider. A whole office may be one address.
+_STEPS = Rate(600, 10 * MINUTE, "sign-ins")
 _LEEWAY = MINUTE
 _MAX_HEADER_BYTES = 8192
 

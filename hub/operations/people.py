@@ -6,6 +6,7 @@ from actors import patterns
 from hub import links
 from hub.operations.context import Context, InScope
 from store.assets import administration
+from store.errors import Code, HubError
 from store.identity import accounts, invitations, policy
 from store.identity.roles import Action, Role
 from store.jsontext import JsonObject
@@ -39,6 +40,9 @@ class PolicyChange:
 
 
 async def invite(context: Context, request: WithRole) -> JsonObject:
+    if not context.hub.settings.password_login:  # the account would take the name, and could never be used
+        message = "This hub takes no invitations. Have them use single sign-on, and then grant them a role."
+        raise HubError(Code.FORBIDDEN_ACTION, message)
     invitation = invitations.mint()
     reply = await context.write(
         administration.invite, request.scope, request.username, request.role, invitation

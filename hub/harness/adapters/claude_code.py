@@ -62,7 +62,7 @@ ADAPTER = Adapter(
     connection=Connection(
         config=Config((".mcp.json",), (".claude.json",)),
         servers="mcpServers",
-        oauth_login="type /mcp in it, and choose hub",
+        oauth_login="run `claude mcp login hub`",
         entry={"type": "http", "headers": BEARER_HEADERS},
         rules={
             verdict: Rule(("permissions", verdict), f"mcp__{SERVER}__", r"\.")

@@ -1,6 +1,8 @@
 import json
+import re
 
 from tests.cli import Cli
+from tests.hub.console.forms import tab
 from tests.hub.harness.folders import write
 
 CONFIGS = {
@@ -38,3 +40,9 @@ async def test_connecting_again_keeps_a_persons_own_oauth_settings(hub, tmp_path
     cli.cwd = write(tmp_path / "project", {"opencode.json": json.dumps({"mcp": {"hub": own}})})
     await cli("connect", "opencode")
     assert json.loads((cli.cwd / "opencode.json").read_text())["mcp"]["hub"] == own
+
+
+async def test_the_console_offers_the_oauth_form_to_the_harnesses_that_have_it(hub):
+    async with tab(hub, "admin") as browser:
+        page = (await browser.get("/console/connect")).text
+    assert set(re.findall(r"hub connect (\S+) --oauth", page)) == set(CONFIGS)

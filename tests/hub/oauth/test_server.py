@@ -224,6 +224,8 @@ def documents(tmp_path, monkeypatch):
         asked.append(name)
         if name == "moved":
             return flask.redirect("/editor")
+        if name == "nameless":
+            return {"client_id": flask.request.url, "redirect_uris": [CALLBACK]}
         return {
             "client_id": f"{flask.request.host_url}editor",
             "client_name": "Editor",
@@ -249,7 +251,11 @@ async def test_a_client_may_be_described_by_a_document_on_a_listed_host(hub, tmp
             local_hub(tmp_path / "lists", oauth_client_hosts=host) as lists,
             tab(lists, "admin") as browser,
         ):
-            for name, cause in ("impostor", "another client"), ("moved", "status 302"):
+            for name, cause in (
+                ("impostor", "another client"),
+                ("moved", "status 302"),
+                ("nameless", "client_name"),
+            ):
                 assert cause in (await browser.get(Client(lists, f"https://{host}/{name}").request())).text
             client = Client(lists, f"https://{host}/editor")
             assert "access_token" in await client.refresh(await client.tokens())

@@ -39,12 +39,22 @@ async def test_a_person_is_their_subject_and_gets_no_role_and_nobody_elses_accou
     ]
     listed = {"username": "admin-2", "status": "active", "roles": {}, "subject": "s1"}
     assert listed in await hub.admin.get("/v1/users")
+    async with tab(hub, "admin") as browser:
+        assert ">s1</code>" in (await browser.get("/console/settings")).text
     with refused("STATE_CONFLICT", "is taken"):
         await hub.admin.post("/v1/users", username="admin-2", role="member")
 
     await hub.admin.post("/v1/users/admin-2/suspend")
     async with tab(hub) as browser:
         assert "is suspended" in (await browser.get(await through_provider(browser, "s1"))).text
+
+
+async def test_the_console_tells_a_newcomer_to_ask_for_a_role(hub):
+    async with tab(hub) as newcomer, tab(hub, "admin") as admin:
+        await newcomer.get(await through_provider(newcomer, "new"))
+        for home in ("/", "/console", "/console/"):
+            assert "Ask an administrator to give new one" in (await newcomer.get(home)).text
+        assert "no role" not in (await admin.get("/")).text
 
 
 async def test_roles_follow_groups_once_the_mapping_is_approved(hub):
@@ -123,6 +133,8 @@ class TestWithoutPasswords:
             await hub.anonymous.post("/v1/login", username="admin", password=PASSWORD)
         with refused("UNAUTHENTICATED", "single sign-on"):
             await hub.anonymous.post("/v1/invitations/accept", invitation="any", password=PASSWORD)
+        with refused("FORBIDDEN_ACTION", "takes no invitations"):
+            await hub.admin.post("/v1/users", username="mia", role="member")
         await reset_password(Host(hub.services.writer, hub.services.db), Reset("admin", "a way back in"))
         assert await hub.anonymous.post("/v1/login", username="admin", password="a way back in")
         await hub.skip(HOUR + 1)
