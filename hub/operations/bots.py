@@ -10,6 +10,7 @@ from actors import bodies
 from actors.allowances import Rate
 from hub.operations.context import ById, Context, InScope
 from hub.operations.providers import usable_profile
+from hub.operations.replies import with_secret
 from hub.services import Hub
 from store.bots import channels, inventory, webhooks
 from store.bots.records import Channel, Work
@@ -90,8 +91,7 @@ async def list_runs(context: Context, request: RunsPage) -> list[JsonObject]:
 async def renew_secret(context: Context, request: ById) -> JsonObject:
     secret = webhooks.mint()
     reply = await context.write(webhooks.set_secret, request.id, secret)
-    address = {"url": f"{context.hub.url}/v1/bots/{request.id}/events"}
-    return reply if reply.get("deduplicated") else reply | address | {"token": secret}
+    return with_secret(reply, url=f"{context.hub.url}/v1/bots/{request.id}/events", token=secret)
 
 
 async def receive(hub: Hub, secret: str, event: PostedEvent) -> JsonObject:

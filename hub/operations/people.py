@@ -5,6 +5,7 @@ from attrs import frozen
 from actors import patterns
 from hub import links
 from hub.operations.context import Context, InScope
+from hub.operations.replies import with_secret
 from store.assets import administration
 from store.errors import Code, HubError
 from store.identity import accounts, invitations, policy
@@ -47,8 +48,7 @@ async def invite(context: Context, request: WithRole) -> JsonObject:
     reply = await context.write(
         administration.invite, request.scope, request.username, request.role, invitation
     )
-    shown_once = {"invitation": invitation, "link": links.invitation(context.hub.url, invitation)}
-    return reply if reply["deduplicated"] else reply | shown_once
+    return with_secret(reply, invitation=invitation, link=links.invitation(context.hub.url, invitation))
 
 
 async def list_people(context: Context, request: InScope) -> list[JsonObject]:

@@ -8,7 +8,7 @@ from attrs import Factory, frozen
 from hub.operations import hooks, imports
 from hub.operations.context import Context
 from hub.operations.imports import Upload
-from hub.operations.providers import provided_by, usable_profile
+from hub.operations.providers import provided_by, usable_profile, write_pinning
 from store.assets.records import Item
 from store.credentials import proposals
 from store.credentials.proposals import Draft
@@ -54,11 +54,7 @@ async def install_line(context: Context, request: NewLine) -> JsonObject:
     items = [*members, product_lines.item(manifest, members)]
     batch = Import(f"Product line {manifest.name}", items, imported.warnings, imported.notes)
     install = partial(product_lines.install, scope=scope, name=manifest.name, batch=batch)
-    # The profiles' copies must be on disk before the commit, and a refusal must leave none.
-    await context.hub.writer.submit(lambda tx: registration.rehearse(tx, lambda: install(tx, context.caller)))
-    for draft in drafts:
-        await trio.to_thread.run_sync(context.hub.profiles.keep_copy, draft.profile)
-    return await context.write(install)
+    return await write_pinning(context, install, drafts)
 
 
 async def _hook(context: Context, hook: Handler, handlers: dict[str, str]) -> Item:

@@ -1,5 +1,6 @@
 """Registering an upstream server, proposing it anew, and seeing how it stands."""
 
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated
 
@@ -126,10 +127,17 @@ async def _propose(context: Context, draft: Draft, given: str | None) -> JsonObj
                 slots.fill(tx, caller, hub.vault, provider_id, slot, given)
         return proposal
 
-    # The profile's copy must be on disk before the commit, and a refusal must leave none.
-    await hub.writer.submit(lambda tx: registration.rehearse(tx, lambda: propose(tx, context.caller)))
-    await trio.to_thread.run_sync(hub.profiles.keep_copy, draft.profile)
-    return await context.write(propose)
+    return await write_pinning(context, propose, [draft])
+
+
+async def write_pinning(
+    context: Context, rule: Callable[[Transaction, Caller], JsonObject], drafts: Iterable[Draft]
+) -> JsonObject:
+    """The profiles' copies must be on disk before the commit, and a refusal must leave none."""
+    await context.hub.writer.submit(lambda tx: registration.rehearse(tx, lambda: rule(tx, context.caller)))
+    for draft in drafts:
+        await trio.to_thread.run_sync(context.hub.profiles.keep_copy, draft.profile)
+    return await context.write(rule)
 
 
 async def provided_by(

@@ -1,4 +1,4 @@
-"""Replies that are not plain JSON."""
+"""Replies that are more than what a rule answered."""
 
 from typing import Self
 
@@ -6,7 +6,7 @@ from attrs import field, frozen
 
 from store import jsontext
 from store.blobs import Blob
-from store.jsontext import Json
+from store.jsontext import Json, JsonObject
 
 
 @frozen
@@ -28,3 +28,8 @@ class Download:
 
     blob: Blob
     media_type: str
+
+
+def with_secret(reply: JsonObject, **shown_once: str) -> JsonObject:
+    """A replay gets none: the secret that was minted for it was never stored."""
+    return reply if reply.get("deduplicated") else reply | shown_once

@@ -6,6 +6,7 @@ from attrs import field, frozen
 from msgspec import Meta
 
 from hub.operations.context import ById, Context, InScope, Visitor
+from hub.operations.replies import with_secret
 from hub.services import Hub
 from store.errors import Code, HubError
 from store.identity import accounts, callers, invitations, people, scopes, tokens
@@ -117,7 +118,7 @@ async def whoami(context: Context, _: InScope) -> JsonObject:
 async def create_token(context: Context, request: NewToken) -> JsonObject:
     token = tokens.mint(TokenKind.AGENT)
     reply = await context.write(tokens.create_for_agent, token, request.scope, request.name, request.days)
-    return reply if reply.get("deduplicated") else reply | {"token": token}
+    return with_secret(reply, token=token)
 
 
 async def list_tokens(context: Context, request: InScope) -> list[JsonObject]:

@@ -8,6 +8,7 @@ from attrs import Factory, field, frozen
 from msgspec import Meta
 
 from hub.operations.context import Context, InScope
+from hub.operations.replies import with_secret
 from store import shapes
 from store.errors import Code, HubError, not_found
 from store.identity import scopes, tokens
@@ -78,7 +79,7 @@ class Report:
 async def add_worker(context: Context, request: NamedWorker) -> JsonObject:
     token = tokens.mint(TokenKind.WORKER)
     reply = await context.write(workers.add, request.name, token)
-    return reply if reply.get("deduplicated") else reply | {"token": token}
+    return with_secret(reply, token=token)
 
 
 async def revoke_worker(context: Context, request: NamedWorker) -> JsonObject:
