@@ -7,6 +7,7 @@ path is percent-encoded, since a tool may name its arguments anything. `_fixed` 
 from collections.abc import Callable, Mapping
 from urllib.parse import parse_qsl, unquote
 
+from hub.console import wording
 from store import jsontext
 from store.errors import Code, HubError
 from store.ids import MINUTE
@@ -67,6 +68,6 @@ _TYPES: Mapping[str, Callable[[str, str], Json]] = {
     "nullable": lambda name, text: _json(name, text or "null"),
     "instant": lambda _, text: f"{text}:00Z",  # of a datetime-local field, which the page labels as UTC
     "minutes": _milliseconds,
-    "lines": lambda _, text: [line for line in text.split("\n") if line.strip()],
+    "lines": lambda _, text: [wording.restored(line) for line in text.split("\n") if line.strip()],
 }
 _EMPTY_COUNTS = ("nullable", "lines")  # any other field is left out while it is empty

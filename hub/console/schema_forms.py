@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 from attrs import frozen
 
+from hub.console import wording
 from store import jsontext
 from store.jsontext import Json
 
@@ -38,7 +39,7 @@ def fields_of(schema: Json, under: str) -> list[Field]:
 def _field(under: str, key: str, schema: dict[str, Json], required: bool) -> Field:
     stated = schema.get("type")
     values = [True, False] if stated == "boolean" else schema.get("enum")
-    options = [(_encoded(value), _shown(value)) for value in values] if isinstance(values, list) else []
+    options = [(wording.pretty(value), _shown(value)) for value in values] if isinstance(values, list) else []
     if options:
         kind = "choice"
     elif stated in ("integer", "number"):
@@ -50,9 +51,5 @@ def _field(under: str, key: str, schema: dict[str, Json], required: bool) -> Fie
     return Field(name, key, kind, required, _shown(schema.get("description", "")), default, options)
 
 
-def _encoded(value: Json) -> str:
-    return jsontext.encode(value).decode()
-
-
 def _shown(value: Json) -> str:
-    return value if isinstance(value, str) else _encoded(value)
+    return value if isinstance(value, str) else jsontext.encode(value).decode()

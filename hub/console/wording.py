@@ -20,6 +20,13 @@ def visible(text: str) -> str:
     return hidden.spelled(text.replace("\r\n", "\n"), lambda character: f"⟦U+{ord(character):04X}⟧")
 
 
+def restored(text: str) -> str:
+    """Undoes `visible`, for text that a form sends back. Half a surrogate pair is no character, and stays."""
+    return re.sub(
+        r"⟦U\+(?!D[89A-F]..⟧)((?:10|[1-9A-F])?[0-9A-F]{4})⟧", lambda found: chr(int(found[1], 16)), text
+    )
+
+
 def pretty(value: Json) -> str:
     """Indented JSON that still means the same when it is sent back from a form."""
     return hidden.spelled(jsontext.pretty(value), _json_escape)

@@ -199,3 +199,22 @@ async def test_a_call_that_goes_on_is_marked_so_that_sending_it_again_joins_it(h
     assert all("data-goes-on" in answer for answer in answers)
     assert len(set(re.findall(r"/console/tasks/(\w+)", "".join(answers)))) == 1
     upstream.release("g")
+
+
+async def test_the_policys_form_gives_back_a_pattern_with_a_hidden_character(hub):
+    patterns = ["PIN\u00a0[0-9]+"]
+    await hub.admin.decide(await hub.admin.post("/v1/policy", policy={"maskPatterns": patterns}))
+    async with tab(hub, "admin") as admin:
+        page = (await admin.get("/console/settings/policy")).text
+        shown = html.unescape(re.search(r'maskPatterns:lines"[^>]*>([^<]*)', page)[1])
+        form = {"policy.maskPatterns:lines": shown, "policy.callsPerMinute:nullable": "600"}
+        address = (await admin.send_form("change-policy", **form)).headers["location"]
+    await hub.admin.decide({"approvalId": address.rpartition("/")[2]})
+    assert (await hub.admin.get("/v1/policy"))["maskPatterns"] == patterns
+    assert wording.restored("⟦U+D800⟧ ⟦U+110000⟧ ⟦U+E0041⟧") == "⟦U+D800⟧ ⟦U+110000⟧ \U000e0041"
+
+
+def test_a_choice_with_a_hidden_character_is_sent_as_the_schema_has_it():
+    [field] = fields_of({"properties": {"mood": {"enum": ["\u26a0\ufe0f"]}}}, "arguments")
+    [(value, _)] = field.options
+    assert fields.request_of({field.name: wording.visible(value)}) == {"arguments": {"mood": "\u26a0\ufe0f"}}
