@@ -18,6 +18,7 @@ from bench.table import Column, Table
 
 ROUNDS = 500
 AGENTS = 8
+_KILLS_WHILE_STARTING = 0.2
 DOORS = ("keyed", "keyless", "handed over", "large")
 
 
@@ -88,6 +89,8 @@ def survive(stage: Stage, rounds: int) -> Counter[str]:
                 agent.result()
             if rounds_left:
                 server = serve(stage, hub.data, {})
+                if dice.random() > _KILLS_WHILE_STARTING:
+                    http.get(f"{server.url}/healthz")  # it listens before it has recovered
         made = list(itertools.chain(*agents))
         ends = [_end_of(http, write) for write in made]
     effects = echo.effects()
