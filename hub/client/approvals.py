@@ -3,17 +3,10 @@
 from hub.client import Subject
 from store.jsontext import Json, JsonObject
 
-PAGE = 1000
-
 
 class Approvals(Subject):
     def list(self, status: str | None = None) -> Json:
-        """Every page."""
-        found = page = self.client.get("/v1/approvals", status=status, limit=PAGE)
-        while len(page) == PAGE:
-            page = self.client.get("/v1/approvals", status=status, limit=PAGE, after=page[-1]["approvalId"])
-            found = found + page
-        return found
+        return self.client.get("/v1/approvals", status=status)
 
     def show(self, approval_id: str) -> Json:
         return self.client.get("/v1/approvals/{}", approval_id)

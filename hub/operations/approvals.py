@@ -18,7 +18,7 @@ class ApprovalFilter:
     status: Literal["pending", "approved", "declined", "superseded", "expired", "withdrawn"] | None = None
     after: str = ""
     newest_first: bool = False
-    limit: Annotated[int, Meta(ge=1, le=1000)] = 100
+    limit: Annotated[int, Meta(ge=1, le=1000)] | None = None
     scope: Name | None = None
 
 

@@ -155,10 +155,10 @@ def visible(
     scope_name: str | None,
     status: str | None,
     after: str,
-    limit: int,
+    limit: int | None,
     newest_first: bool,
 ) -> list[Approval]:
-    """In either order, from the one behind the id `after`."""
+    """In either order, from the one behind the id `after`. With no `limit`, all of them."""
     behind, order = ("<", "DESC") if newest_first else (">", "ASC")
     found = [
         approval
@@ -174,7 +174,7 @@ def visible(
             scopes.EVERYONE,
             caller.id,
             after or ("~" if newest_first else ""),
-            limit,
+            limit or -1,
         )
     ]
     return sorted(found, key=lambda approval: approval.id, reverse=newest_first)[:limit]

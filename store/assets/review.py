@@ -20,7 +20,7 @@ def listed(
     scope_name: str | None,
     status: str | None,
     after: str,
-    limit: int,
+    limit: int | None,
     newest_first: bool,
 ) -> list[JsonObject]:
     page = approvals.visible(db, caller, scope_name, status, after, limit, newest_first)
