@@ -17,6 +17,16 @@ ALONE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+# Chromium's own toolbar costs more to draw than our pages. This list replaces Playwright's, so it repeats the
+# features that look for devices or call home.
+_NEEDLESS = [
+    "InitialWebUI", "PreloadTopChromeWebUI", "WebUIOmniboxAimPopup", "WebUIOmniboxPopup", "WebUIReloadButton",
+    "BackForwardCache", "PaintHolding", "RenderDocument", "SpareRendererForSitePerProcess",
+    "AimEnabled", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints",
+    "PreconnectToSearch", "Translate",
+]  # fmt: skip
+# The script rests a second or so between two readings, to spare the hub. Its longer waits stay as they are.
+_SHORT_RESTS = "{ const wait = setTimeout; setTimeout = (then, ms) => wait(then, ms >= 3000 ? ms : ms / 10) }"
 
 
 @pytest.fixture(scope="package")
@@ -25,7 +35,8 @@ def browser():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed.")
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=ALONE)
+        options = [*ALONE, f"--disable-features={','.join(_NEEDLESS)}"]
+        yield playwright.chromium.launch(executable_path=chromium, args=options)
 
 
 @pytest.fixture(scope="package")
@@ -42,6 +53,7 @@ def window(browser, demo):
     def open_window(username, address="/"):
         context = browser.new_context(base_url=demo.url)
         contexts.append(context)
+        context.add_init_script(_SHORT_RESTS)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on(
             "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)

@@ -6,10 +6,10 @@ from tests.upstreams import Upstream
 
 MARKUP = "\"'><img src=x class=planted>{{7*7}}&amp;"
 
-_FAULTS = """async () => {
+_FAULTS = """async (exclude) => {
   const lesser = axe._audit.rules.filter(({ impact }) => ["minor", "moderate"].includes(impact));
   const rules = Object.fromEntries(lesser.map(({ id }) => [id, { enabled: false }]));
-  const { violations } = await axe.run({ rules, resultTypes: ["violations"] });
+  const { violations } = await axe.run({ exclude }, { rules, resultTypes: ["violations"] });
   return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
 }"""
 _TOO_WIDE = "document.documentElement.scrollWidth > innerWidth"
@@ -26,13 +26,17 @@ def test_every_page_shows_markup_as_text_is_accessible_and_fits_a_phone(window, 
     with Upstream(tmp_path) as upstream:
         marked = tour.pages_with(MARKUP, demo, upstream)
     page = with_axe(window("admin"))
+    rails = set()
     for address, theme in zip(dict.fromkeys([*tour.LISTS, *marked]), cycle(["light", "dark"])):
         page.emulate_media(color_scheme=theme)
         page.set_viewport_size(_DESKTOP)
         assert page.goto(f"/console/{address}").ok == (address != "nowhere"), address
         assert page.locator(".planted").count() == 0, address
         assert address not in marked or MARKUP[1:] in page.locator("#main").text_content(), address
-        assert page.evaluate(_FAULTS) == [], address
+        # The rail is a large part of axe's work, and between pages it differs only in which link is current.
+        rail = theme, page.evaluate("document.querySelectorAll('#rail [aria-current]').length")
+        assert page.evaluate(_FAULTS, ["#rail"] if rail in rails else []) == [], address
+        rails.add(rail)
         page.set_viewport_size(_PHONE)
         assert not page.evaluate(_TOO_WIDE), address
 
@@ -40,6 +44,6 @@ def test_every_page_shows_markup_as_text_is_accessible_and_fits_a_phone(window, 
 def test_the_sign_in_form_is_accessible(window):
     page = with_axe(window(None))
     page.reload()
-    assert page.evaluate(_FAULTS) == []
+    assert page.evaluate(_FAULTS, []) == []
     page.evaluate("document.querySelector('.brand img').removeAttribute('alt')")
-    assert any(fault.startswith("image-alt") for fault in page.evaluate(_FAULTS))
+    assert any(fault.startswith("image-alt") for fault in page.evaluate(_FAULTS, []))
