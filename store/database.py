@@ -20,6 +20,7 @@ _WRITING_PRAGMAS = (
     "synchronous = FULL",
     "foreign_keys = ON",
     "temp_store = MEMORY",
+    "wal_autocheckpoint = 3000",  # 12 MB: in a large store each checkpoint syncs pages all over the file
     f"journal_size_limit = {16 * 1024 * 1024}",  # a log that grew during a backup shrinks again
 )
 _MAX_CACHED_ANSWERS = 10_000  # of one query
