@@ -142,11 +142,10 @@ async def test_a_providers_tools_are_kept_from_those_outside_its_readers(hub, up
         assert b"slow_write" not in (await bob.request("GET", path)).content
 
 
-async def test_requests_come_in_pages_which_the_command_follows(hub, tmp_path, monkeypatch):
+async def test_requests_come_in_pages_or_all_at_once(hub, tmp_path):
     ids = sorted([(await propose(hub, hub.admin, **{name: {}}))["approvalId"] for name in "abcde"])
     await hub.admin.decide({"approvalId": ids[1]})
     page = await hub.admin.get("/v1/approvals", after=ids[0], limit=2)
     assert [request["approvalId"] for request in page] == ids[1:3]
-    monkeypatch.setattr("hub.client.approvals.PAGE", 2)
     waiting = await Cli(hub, tmp_path).json("approvals")
     assert [request["approvalId"] for request in waiting] == [ids[0], *ids[2:]]
