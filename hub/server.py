@@ -13,12 +13,13 @@ from typing import Any
 import structlog
 import trio
 
-from hub import host_door, listening
-from hub.capacity import Capacity
-from hub.connections import Connections
-from hub.front import Front
+from hub import host_door
 from hub.operations.host import Host
 from hub.services import Hub
+from hub.serving import listening
+from hub.serving.capacity import Capacity
+from hub.serving.connections import Connections
+from hub.serving.front import Front
 from hub.settings import Settings
 from hub.wiring import open_hub
 from store.database import Aborted

@@ -13,7 +13,8 @@ import pytest
 import trio
 
 from actors.writer import wall_clock
-from hub import listening, server
+from hub import server
+from hub.serving import listening
 from hub.settings import Settings
 from hub.wiring import open_hub
 from store import jsontext

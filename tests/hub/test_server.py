@@ -9,8 +9,9 @@ import pytest
 import trio
 import trustme
 
-from hub import listening, server
+from hub import server
 from hub import settings as hub_settings
+from hub.serving import listening
 from hub.settings import Settings
 from tests.hubs import hub_process, local_hub, refused, text_of
 from tests.upstreams import until

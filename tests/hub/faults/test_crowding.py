@@ -3,7 +3,7 @@ from contextlib import AsyncExitStack, suppress
 import pytest
 import trio
 
-from hub import capacity
+from hub.serving import capacity
 from hub.settings import MIB
 from tests.hub.faults.wires import connect, head, rest_of
 from tests.hubs import new_key, refused, text_of

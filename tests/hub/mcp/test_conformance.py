@@ -12,8 +12,8 @@ from hypercorn.config import Config, Sockets
 from hypercorn.trio.run import worker_serve
 from hypercorn.utils import wrap_app
 
-from hub import listening
 from hub.mcp.endpoint import Endpoint
+from hub.serving import listening
 from hub.settings import Settings
 from tests.hub.mcp.everything import PROMPTS, SLOW_SECONDS, TOOLS
 from tests.hub.mcp.peers import EVERYTHING, PEERS, needs_peers, node

@@ -23,8 +23,8 @@ from hypercorn.trio.worker_context import WorkerContext
 from hypercorn.typing import ConnectionState
 from hypercorn.utils import wrap_app
 
-from hub.app_tasks import AppTasks
-from hub.capacity import Capacity
+from hub.serving.app_tasks import AppTasks
+from hub.serving.capacity import Capacity
 from hub.settings import Settings
 from hub.web import Receive, Scope, Send
 

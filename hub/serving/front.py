@@ -13,10 +13,10 @@ from actors import traces
 from actors.traces import Trace
 from hub import web
 from hub.api.app import create_app
-from hub.capacity import Capacity, Seat
 from hub.mcp.channel import CallerLeft, Channel
 from hub.mcp.endpoint import Endpoint, refuse
 from hub.services import Hub
+from hub.serving.capacity import Capacity, Seat
 from hub.web import Receive, Scope, Send
 from store.errors import HubError
 
