@@ -125,8 +125,8 @@ async def test_a_trial_takes_only_a_strict_subject_and_says_why_a_handler_failed
             "python",
             "py",
             "beforeDispatch",
-            {"input": {"branch": "fix"}},
-            {"input": {"branch": "main"}},
+            {"input": {"branch_name": "fix"}},
+            {"input": {"branch_name": "main"}},
             "PROTECTED",
         ),
         (
