@@ -18,7 +18,8 @@ _QUEUES = {
     "exceptions": "exceptions",
 }
 _ITEM_COLUMNS: output.Columns = {
-    "id": "id",
+    # No command takes a pending input's own id: `task show` and `task respond` take its task's.
+    "id": lambda item: item["taskId"] if item["id"].startswith("pin_") else item["id"],
     "group": "group",
     "scope": "scope",
     "since": "since",

@@ -27,6 +27,7 @@ async def waiting(hub, tool, given):
 async def test_a_question_is_shown_and_answered_or_declined(cli, hub):
     for answer, result in [('{"name": "Ada"}', "hello Ada\n"), ("--decline", "decline\n")]:
         task_id = await waiting(hub, "up.ask", {"message": "Who is there?"})
+        assert task_id in (await cli("queue", "response")).stdout
         assert "Who is there?" in (await cli("task", "show", task_id)).stdout
         assert "hub task show" in await cli.refused(
             "UPSTREAM_TIMEOUT", "task", "result", task_id, "--wait", 0
