@@ -3,6 +3,7 @@
 It buffers nothing: each round reads one page of the outbox, and the next round waits until that page is taken.
 """
 
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, Self
@@ -81,7 +82,8 @@ class Subscriber:
 
     async def _next_page(self) -> Page | None:
         """One that has items, or else is due as a keep-alive."""
-        speak_by = trio.current_time() + self._keep_alive
+        # Streams that connected together, as after a restart, must not all speak at the same moment.
+        speak_by = trio.current_time() + self._keep_alive * random.uniform(0.5, 1)
         while not self._closed:
             was_caught_up = self._caught_up
             if was_caught_up:
