@@ -33,12 +33,14 @@ class Contender:
         return sample
 
 
-def throughputs(contenders: Mapping[str, Contender], options: Options) -> dict[str, float]:
+def throughputs(
+    contenders: Mapping[str, Contender], options: Options, connections: int = CONNECTIONS
+) -> dict[str, float]:
     """Requests a second under concurrency, after a warm-up."""
     for contender in contenders.values():
-        contender.measure(CONNECTIONS, 1)
+        contender.measure(connections, 1)
     return medians(
-        contenders, lambda one: one.measure(CONNECTIONS, options.seconds).per_second, options.rounds
+        contenders, lambda one: one.measure(connections, options.seconds).per_second, options.rounds
     )
 
 

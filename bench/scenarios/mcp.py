@@ -19,16 +19,14 @@ def run(stage: Stage) -> Table:
         "calls,\n2025": one,
         "calls,\n2026": {name: _in_the_modern_era(each) for name, each in one.items()},
         "lists\nof 1": {name: _listing(each, "echo") for name, each in one.items()},
-        f"lists\nof {MANY_TOOLS}": {
-            name: _listing(each, f"echo{MANY_TOOLS - 1}") for name, each in many.items()
-        },
     }
+    rates = {title: throughputs(each, stage.options) for title, each in loads.items()}
+    # With all the connections, FastMCP would finish no long list within a measurement.
+    long_lists = {name: _listing(each, f"echo{MANY_TOOLS - 1}") for name, each in many.items()}
+    rates[f"lists of {MANY_TOOLS},\n1 conn."] = throughputs(long_lists, stage.options, connections=1)
     return Table(
         f"MCP requests a second on {CONNECTIONS} connections",
-        [
-            Column(title, throughputs(each, stage.options), against=["fastmcp"])
-            for title, each in loads.items()
-        ],
+        [Column(title, figures, against=["fastmcp"]) for title, figures in rates.items()],
     )
 
 
