@@ -29,7 +29,7 @@ async def test_bad_arguments_are_named_and_nothing_is_sent(cli, tmp_path, upstre
     causes = {
         "{": "not valid JSON",
         "[]": "must be an object",
-        "[" * 5000: "nested",
+        "[" * 5000 + "]" * 5000: "nested",
         "@absent.json": "absent.json: No such file",
         "@wide.json": "UTF-8",
         '{"text": 1}': "text",
