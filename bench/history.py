@@ -85,8 +85,8 @@ _COPIES: Mapping[str, Mapping[str, str]] = {
 }
 _MODEL_ROWS = {"tasks": "id = :model", "receipts": f"key = '{_MODEL_TEXT}'"}
 _BLOBS = f"""
-INSERT INTO blobs (sha256, size, inline)
-SELECT iif(is_result, result_sha, arguments_sha), length(body), varied(body, n)
+INSERT INTO blobs (task_id, sha256, size, inline)
+SELECT {_TASK_ID}, iif(is_result, result_sha, arguments_sha), length(body), varied(body, n)
 FROM calls CROSS JOIN (SELECT FALSE AS is_result, :arguments AS body UNION ALL SELECT TRUE, :result)
 WHERE {_DELIVERED} OR NOT is_result
 """

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -17,6 +17,8 @@ from store.ids import HOUR
 from store.jsontext import sha256
 from store.signals import Chore
 
+SHARED = ""  # in place of a task's id
+UNSHARED_BYTES = 4096
 INLINE_BYTES = 64 * 1024
 PIECE_BYTES = 256 * 1024
 SWEEP_AFTER = HOUR  # far longer than a file waits between `prepare` and `hold`
@@ -83,16 +85,21 @@ def spooling(folder: DataFolder) -> Iterator[Spool]:
                 Path(file.name).unlink(missing_ok=True)
 
 
-def hold(tx: Transaction, blob: Blob) -> None:
-    """Count one more record that refers to these bytes."""
+def hold(tx: Transaction, blob: Blob, task_id: str = SHARED) -> None:
+    """Count one more record that refers to these bytes.
+
+    A task gets its own copy of a small body. Ids sort by time, so that copy goes to the end of the index, while
+    finding a shared one writes a random page of it, which costs more the larger the store is.
+    """
     # The sweep also runs in the writer, so a file that is here now stays.
     if blob.inline is None and not path_of(tx.folder, blob.sha256).exists():
         raise HubError(
             Code.STORE_UNAVAILABLE, "The bytes were gone before they could be recorded. Send them again."
         )
     tx.run(
-        "INSERT INTO blobs (sha256, size, inline) VALUES (?, ?, ?) "
-        "ON CONFLICT (sha256) DO UPDATE SET holders = holders + 1, inline = excluded.inline",
+        "INSERT INTO blobs (task_id, sha256, size, inline) VALUES (?, ?, ?, ?) "
+        "ON CONFLICT DO UPDATE SET holders = holders + 1, inline = excluded.inline",
+        task_id if blob.size <= UNSHARED_BYTES else SHARED,
         blob.sha256,
         blob.size,
         blob.inline,
@@ -104,20 +111,44 @@ def release(tx: Transaction, digest: str) -> None:
 
     A file is left to the sweep, since this may yet be rolled back.
     """
-    sql = "UPDATE blobs SET holders = holders - 1, inline = iif(holders = 1, x'', inline) WHERE sha256 = ?"
-    tx.run(sql, digest)
+    tx.run(
+        "UPDATE blobs SET holders = holders - 1, inline = iif(holders = 1, x'', inline) "
+        "WHERE task_id = '' AND sha256 = ?",
+        digest,
+    )
+
+
+def release_task(tx: Transaction, task_id: str, held: Iterable[str]) -> None:
+    """Empty all of a task's own copies, and release those of `held` that it shares."""
+    own = tx.values("SELECT sha256 FROM blobs WHERE task_id = ?", task_id)
+    tx.run("UPDATE blobs SET holders = 0, inline = x'' WHERE task_id = ?", task_id)
+    for digest in held:
+        if digest not in own:
+            release(tx, digest)
 
 
 def mend(tx: Transaction, blob: Blob) -> None:
     """Bytes that came again replace a damaged copy. `prepare` has already done so for a file."""
-    tx.run("UPDATE blobs SET inline = ?1 WHERE sha256 = ?2 AND inline IS NOT ?1", blob.inline, blob.sha256)
+    sql = "UPDATE blobs SET inline = ?1 WHERE task_id = '' AND sha256 = ?2 AND inline IS NOT ?1"
+    tx.run(sql, blob.inline, blob.sha256)
 
 
-def find(db: Reader, digest: str) -> Blob:
-    blob = db.record(Blob, "SELECT sha256, size, inline FROM blobs WHERE sha256 = ?", digest)
+def find(db: Reader, digest: str, task_id: str | None = None) -> Blob:
+    """The task's own copy. If it has none, or that has expired but was cited, the shared one."""
+    sql = "SELECT sha256, size, inline FROM blobs WHERE task_id = ? AND sha256 = ?"
+    blob = db.record(Blob, sql, task_id, digest) if task_id else None
+    if not (blob and blob.inline):
+        blob = db.record(Blob, sql, SHARED, digest) or blob
     if blob is None:
         raise damaged(digest)
     return blob
+
+
+def size_of(db: Reader, digest: str, task_id: str | None) -> int | None:
+    size: int | None = db.value(
+        "SELECT size FROM blobs WHERE task_id IN (?, '') AND sha256 = ?", task_id, digest
+    )
+    return size
 
 
 def read(folder: DataFolder, blob: Blob) -> bytes:
@@ -209,9 +240,8 @@ def _sweep(tx: Transaction) -> None:
     )
     if not name:
         return
-    held = set(
-        tx.values("SELECT sha256 FROM blobs WHERE sha256 BETWEEN ?1 AND ?1 || 'g' AND inline IS NULL", name)
-    )
+    sql = "SELECT sha256 FROM blobs WHERE task_id = '' AND sha256 BETWEEN ?1 AND ?1 || 'g' AND inline IS NULL"
+    held = set(tx.values(sql, name))
     for path in (tx.folder.blobs / name).iterdir():
         with suppress(OSError):  # such as a partial file that has just been given its name
             if path.name not in held and path.lstat().st_mtime * 1000 < tx.now - SWEEP_AFTER:

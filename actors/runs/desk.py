@@ -89,7 +89,7 @@ def _brief(db: Reader, task_id: str) -> JsonObject:
         for file, data in zip(revision.files, primitives.contents(db, revision), strict=True)
     ]
     named = {"assetId": skill.id, "revision": revision.number, "kind": skill.kind, "name": skill.name}
-    given = blobs.read(db.folder, blobs.find(db, tasks.get(db, task_id).input_sha256))
+    given = blobs.read(db.folder, tasks.input_of(db, tasks.get(db, task_id)))
     return {"skill": named | {"manifest": revision.manifest, "files": files}, "input": given.decode()}
 
 

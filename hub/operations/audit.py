@@ -5,7 +5,7 @@ from attrs import frozen
 from actors import bodies
 from hub.operations import calls
 from hub.operations.context import Context
-from store import audit_trail, blobs
+from store import audit_trail
 from store.audit_trail import Filter
 from store.jsontext import JsonObject, Raw
 from store.shapes import Key, Name, Paragraph
@@ -27,6 +27,6 @@ async def read_audit(context: Context, request: Filter) -> JsonObject:
 async def open_call(context: Context, request: Opening) -> JsonObject:
     opened = await context.write(audit_trail.open_bodies, request.id, request.reason)
     task = records.get(context.db, request.id)
-    arguments = await bodies.read(context.db.folder, blobs.find(context.db, task.input_sha256))
+    arguments = await bodies.read(context.db.folder, records.input_of(context.db, task))
     delivery = await calls.delivery_of(context, task, task.evidence_id) if task.evidence_id else None
     return opened | {"arguments": Raw(arguments)} | (delivery.to_json() if delivery else {"result": None})

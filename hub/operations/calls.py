@@ -200,8 +200,8 @@ async def answer(context: Context, call: Call, task: Task) -> Delivery:
 
 
 async def delivery_of(context: Context, task: Task, evidence_id: str) -> Delivery:
-    blob, sanitized = evidence.content(context.db, evidence_id)
     try:
+        blob, sanitized = evidence.content(context.db, evidence_id)
         return Delivery(evidence_id, blob.sha256, sanitized, await bodies.read(context.db.folder, blob))
     except HubError as error:
         raise error.with_details(taskId=task.id) from None

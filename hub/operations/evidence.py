@@ -15,7 +15,8 @@ async def show_evidence(context: Context, request: ById) -> JsonObject:
 
 
 async def evidence_content(context: Context, request: ById) -> Download:
-    return Download(blobs.find(context.db, _readable(context, request.id).sha256), "application/json")
+    found = _readable(context, request.id)
+    return Download(blobs.find(context.db, found.sha256, found.task_id), "application/json")
 
 
 def _readable(context: Context, evidence_id: str) -> Evidence | ControlReceipt:

@@ -8,12 +8,12 @@ from actors import bodies
 from hub import links
 from hub.operations import calls
 from hub.operations.context import ById, Context
-from store import blobs, jsontext
+from store import jsontext
 from store.errors import Code, HubError
 from store.jsontext import JsonObject
 from store.providers import catalog
 from store.shapes import Line, Name, Paragraph
-from store.tasks import confirmations, reconciling, steering
+from store.tasks import confirmations, reconciling, records, steering
 
 
 @frozen
@@ -73,9 +73,7 @@ async def _run_check(context: Context, task_id: str) -> JsonObject:
     db = context.db
     task = reconciling.unknown_task(db, context.caller, task_id)
     check, tool = reconciling.declared_check(db, task)
-    written = jsontext.decode(
-        await bodies.read(db.folder, blobs.find(db, task.input_sha256)), jsontext.KEPT_DEPTH
-    )
+    written = jsontext.decode(await bodies.read(db.folder, records.input_of(db, task)), jsontext.KEPT_DEPTH)
     arguments = await calls.checked(context, tool, reconciling.check_arguments(check, written))
     started = await evolve(context, attempt=None).write(reconciling.start_check, task_id, tool, *arguments)
     checked = await calls.watch(context.hub, started["checkTaskId"], None)

@@ -9,7 +9,6 @@ from hub.operations import calls
 from hub.operations.calls import Call, WaitMs
 from hub.operations.context import ById, Context
 from hub.operations.replies import Download
-from store import blobs
 from store.jsontext import JsonObject
 from store.shapes import Name, PageSize
 from store.tasks import records, views
@@ -45,7 +44,7 @@ async def show_task(context: Context, request: ById) -> JsonObject:
 
 async def task_input(context: Context, request: ById) -> Download:
     task = records.readable(context.db, context.caller, request.id)
-    return Download(blobs.find(context.db, task.input_sha256), "application/json")
+    return Download(records.input_of(context.db, task), "application/json")
 
 
 async def task_result(context: Context, request: ResultQuery) -> JsonObject:

@@ -107,7 +107,7 @@ def _execution(db: Reader, approval: Approval) -> JsonObject:
     task = tasks.get(db, approval.task_id)
     if task.input_revision_id != approval.input_revision_id or approval.status != "pending":
         return {"tool": task.tool}
-    return {"tool": task.tool, "arguments": Raw(blobs.read(db.folder, blobs.find(db, task.input_sha256)))}
+    return {"tool": task.tool, "arguments": Raw(blobs.read(db.folder, tasks.input_of(db, task)))}
 
 
 def _numbered(db: Reader, asset: Asset, number: int | None) -> Revision:

@@ -70,21 +70,20 @@ def body(db: Reader, caller: Caller, seq: int) -> Blob:
     if event is None or event.task_id is None or not caller.reads(event.scope_id, event.reader_id):
         raise not_found("such event")
     tasks.readable(db, caller, event.task_id)
-    return blobs.find(db, event.body_sha256) if event.body_sha256 else _facts_as_body(event)
+    return _body(db, event)
 
 
-def _facts_as_body(event: Event) -> Blob:
+def _body(db: Reader, event: Event) -> Blob:
+    if event.body_sha256:
+        return blobs.find(db, event.body_sha256, event.task_id)
     return Blob(jsontext.sha256(event.facts), len(event.facts), event.facts)
 
 
 def _content(db: Reader, event: Event, evidence_id: str | None, facts: JsonObject) -> JsonObject:
     if event.body_sha256:
-        sha256, size = (
-            event.body_sha256,
-            db.value("SELECT size FROM blobs WHERE sha256 = ?", event.body_sha256),
-        )
+        sha256, size = event.body_sha256, blobs.size_of(db, event.body_sha256, event.task_id)
     else:
-        sha256, size = _facts_as_body(event).sha256, len(event.facts)
+        sha256, size = _body(db, event).sha256, len(event.facts)
     content = {"sha256": sha256, "size": size, "downloadPath": f"/v1/events/{event.seq}/content"}
     retained = [
         artifact | {"downloadPath": "/v1/materials/{id}/content?sha256={sha256}".format_map(artifact)}

@@ -35,7 +35,7 @@ def keep(
     tx: Transaction, task: Task, operation: Operation, result: Blob, *, sanitized: bool, stale: bool
 ) -> str:
     evidence_id = new_id("evd", tx.now)
-    blobs.hold(tx, result)
+    blobs.hold(tx, result, task.id)
     tx.insert(
         "evidence",
         id=evidence_id,
@@ -54,11 +54,10 @@ def keep(
 
 def content(db: Reader, evidence_id: str) -> tuple[Blob, bool]:
     """The stored bytes, and whether a secret was masked in them."""
-    [(sha256, size, inline, sanitized)] = db.rows(
-        "SELECT sha256, e.size, inline, sanitized FROM evidence e LEFT JOIN blobs USING (sha256) WHERE id = ?",
-        evidence_id,
+    [(sha256, task_id, sanitized)] = db.rows(
+        "SELECT sha256, task_id, sanitized FROM evidence WHERE id = ?", evidence_id
     )
-    return Blob(sha256, size, inline), bool(sanitized)
+    return blobs.find(db, sha256, task_id), bool(sanitized)
 
 
 def readable(db: Reader, caller: Caller, evidence_id: str) -> Evidence:

@@ -94,7 +94,7 @@ class Material:
         return {"id": self.id, "sha256": self.sha256}
 
     def blob(self, db: Reader) -> Blob:
-        return blobs.find(db, self.sha256)
+        return blobs.find(db, self.sha256, self.task_id)
 
 
 _INSERT = f"INSERT INTO materials VALUES ({', '.join('?' * len(fields(Material)))})"

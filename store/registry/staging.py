@@ -24,11 +24,11 @@ def slices(items: Iterable[Item]) -> Iterator[list[Blob]]:
 
 
 def stage(tx: Transaction, blobs: Iterable[Blob]) -> None:
-    sql = "INSERT OR IGNORE INTO blobs (sha256, size, holders, inline) VALUES (?, ?, 0, ?)"
+    sql = "INSERT OR IGNORE INTO blobs (task_id, sha256, size, holders, inline) VALUES ('', ?, ?, 0, ?)"
     for blob in blobs:
         tx.run(sql, blob.sha256, blob.size, blob.inline)
 
 
 def clear(tx: Transaction) -> None:
     """Drop what a refused or interrupted import has left. An expired blob has no holder either, but no bytes."""
-    tx.run("DELETE FROM blobs WHERE holders = 0 AND inline <> x''")
+    tx.run("DELETE FROM blobs WHERE task_id = '' AND holders = 0 AND inline <> x''")

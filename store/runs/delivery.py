@@ -68,7 +68,7 @@ def deliver(tx: Transaction, fence: int, product: Product, input_life: int) -> b
     judgment = {"origin": "model-judgment", "answer": product.answer}
     for finding, facts in ((conclusion, {"artifacts": records.artifacts(tx, task.id)}), (judgment, {})):
         body = blobs.prepare(tx.folder, jsontext.encode(finding))
-        blobs.hold(tx, body)
+        blobs.hold(tx, body, task.id)
         tasks.announce(tx, task, f"run.{finding['origin']}", body.sha256, **facts)
     found = {
         "artifacts": made,

@@ -2,7 +2,6 @@
 
 from attrs import frozen
 
-from store import blobs
 from store.blobs import Blob
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
@@ -118,7 +117,7 @@ def claim(
     if not _may_serve(provider, remote) or (remote and is_taken(tx, lane_of(provider, task.principal_id))):
         offer(tx, task, provider)
         return None
-    arguments = blobs.find(tx, task.input_sha256)
+    arguments = records.input_of(tx, task)
     return grant(tx, task, tool, arguments, dispatch=standing_by == provider.revision_id, remote=remote)
 
 
@@ -194,9 +193,7 @@ def order_of(db: Reader, held: Operation) -> Order | RunOrder:
     if task.flow == Flow.RUN:
         return orders.order(db, task, held.id, held.fence)
     tool = plans.of(db, held.revision_id, task.tool or "").tool
-    return _order(
-        task, held.id, held.fence, tool, blobs.find(db, task.input_sha256), held.dispatched_at is not None
-    )
+    return _order(task, held.id, held.fence, tool, records.input_of(db, task), held.dispatched_at is not None)
 
 
 def intend(tx: Transaction, fence: int) -> None:

@@ -107,7 +107,7 @@ def create(
         traceparent=traceparent,
         answer_owed=bool(tool and tool.writes) and flow is Flow.TOOL_CALL,
     )
-    blobs.hold(tx, given)
+    blobs.hold(tx, given, task.id)
     tx.run(_INSERT, *task)
     announce(tx, task, "task.accepted", given.sha256, tool=task.tool)
     if phase not in UNDER_WAY:
@@ -138,7 +138,7 @@ def move(
     )
     if error and error_json:
         details = blobs.prepare(tx.folder, error_json)
-        blobs.hold(tx, details)
+        blobs.hold(tx, details, task.id)
         body_sha256, facts["code"] = details.sha256, error.shown_code
     announce(tx, task, f"task.{phase}", body_sha256, **facts)
     if phase not in UNDER_WAY:
@@ -159,6 +159,10 @@ def get(db: Reader, task_id: str) -> Task:
     if task is None:
         raise not_found("such task")
     return task
+
+
+def input_of(db: Reader, task: Task) -> Blob:
+    return blobs.find(db, task.input_sha256, task.id)
 
 
 def phase_of(db: Reader, task_id: str) -> str:

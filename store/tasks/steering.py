@@ -72,7 +72,7 @@ def replace_input(
         superseded_by=revision_id,
         superseded_at=tx.now,
     )
-    blobs.hold(tx, given)
+    blobs.hold(tx, given, old.id)
     tx.run(
         "UPDATE tasks SET input_revision_id = ?, input_sha256 = ?, args_digest = ?, tool_digest = ?, "
         "writes = ?, reader_id = ? WHERE id = ?",

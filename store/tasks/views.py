@@ -14,7 +14,7 @@ from store.identity.scopes import EVERYONE
 from store.ids import rfc3339
 from store.jsontext import JsonObject, Raw
 from store.runs import records as runs
-from store.tasks import assignments, inputs, leases, reconciling
+from store.tasks import assignments, inputs, leases, reconciling, records
 from store.tasks.leases import Operation
 from store.tasks.records import Flow, Phase, Task
 
@@ -54,7 +54,7 @@ def detail(db: Reader, task: Task) -> JsonObject:
 
 
 def view(db: Reader, task: Task) -> JsonObject:
-    scope, given = scopes.get(db, task.scope_id), blobs.find(db, task.input_sha256)
+    scope, given = scopes.get(db, task.scope_id), records.input_of(db, task)
     flow, _, flow_version = task.flow.partition("/")
     return {
         "taskId": task.id,

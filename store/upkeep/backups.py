@@ -48,7 +48,10 @@ def _copy_database(live: sqlite3.Connection, copy: DataFolder, now: int) -> list
             live.backup(db)
             db.execute("PRAGMA synchronous = FULL")
             db.execute("INSERT INTO backup_mark VALUES (?)", [now])
-            return [digest for [digest] in db.execute("SELECT sha256 FROM blobs WHERE inline IS NULL")]
+            return [
+                digest
+                for [digest] in db.execute("SELECT sha256 FROM blobs WHERE task_id = '' AND inline IS NULL")
+            ]
     except sqlite3.Error as error:
         raise HubError(Code.STORE_UNAVAILABLE, f"The database could not be copied: {error}.") from None
 

@@ -46,8 +46,7 @@ def _expire(tx: Transaction) -> None:
     for task in old:
         private_call = task.reader_id != EVERYONE and task.flow in (Flow.TOOL_CALL, Flow.EXECUTION)
         if task.scope_id == scope_id and private_call and task.phase in _SETTLED:
-            for digest in _bodies_of(tx, task):
-                blobs.release(tx, digest)
+            _empty(tx, task)
     for _ in range(min(tx.value("PRAGMA freelist_count"), _PAGES_AT_ONCE)):
         tx.rows("PRAGMA incremental_vacuum(1)")  # Python runs a statement without rows for one step only
     more = len(old) == _TASKS_AT_ONCE or tx.value("PRAGMA freelist_count") > 0
@@ -59,13 +58,19 @@ def _expire(tx: Transaction) -> None:
     )
 
 
+def _empty(tx: Transaction, task: Task) -> None:
+    blobs.release_task(tx, task.id, _bodies_of(tx, task))
+    for digest in tx.values(_RECEIPTS_WITH_BODIES, task.id):
+        blobs.release(tx, digest)
+    tx.run("UPDATE pending_inputs SET request = ?, response = NULL WHERE task_id = ?", b"{}", task.id)
+
+
 def _bodies_of(db: Reader, task: Task) -> list[str]:
     return [
         task.input_sha256,
         *db.values("SELECT sha256 FROM superseded_inputs WHERE task_id = ?", task.id),
         *db.values("SELECT sha256 FROM evidence WHERE id = ?", task.evidence_id),
         *db.values("SELECT sha256 FROM evidence WHERE task_id = ? AND stale", task.id),
-        *db.values(_RECEIPTS_WITH_BODIES, task.id),
     ]
 
 

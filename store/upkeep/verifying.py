@@ -16,15 +16,15 @@ from store.profiles import Profiles
 
 MOST_PROBLEMS = 1000
 
-# For each kind of record that names bytes: its id, and their SHA.
+# For each kind of record that names bytes: its id, their SHA, and the task that may have its own copy.
 _REFERENCES = {
-    "task": "SELECT id, input_sha256 AS sha256 FROM tasks",
-    "replaced input": "SELECT id, sha256 FROM superseded_inputs",
-    "evidence": "SELECT id, sha256 FROM evidence",
-    "material": "SELECT id, sha256 FROM materials",
-    "receipt": "SELECT id, sha256 FROM control_receipts",
-    "confirmation": "SELECT id, arguments_sha256 AS sha256 FROM confirmations",
-    "revision": "SELECT r.id, value ->> 'sha256' AS sha256 FROM revisions r, json_each(CAST(files AS TEXT))",
+    "task": "SELECT id, input_sha256, id FROM tasks",
+    "replaced input": "SELECT id, sha256, task_id FROM superseded_inputs",
+    "evidence": "SELECT id, sha256, task_id FROM evidence",
+    "material": "SELECT id, sha256, '' FROM materials",
+    "receipt": "SELECT id, sha256, '' FROM control_receipts",
+    "confirmation": "SELECT id, arguments_sha256, '' FROM confirmations",
+    "revision": "SELECT r.id, value ->> 'sha256', '' FROM revisions r, json_each(CAST(files AS TEXT))",
 }
 
 # Columns that name another record with no foreign key: the table, the column, and where that record is.
@@ -55,7 +55,8 @@ def _problems(
             yield f"a row of {table} refers to a missing row of {parent}"
         for kind, sql in _REFERENCES.items():
             for name, digest in db.execute(
-                f"SELECT * FROM ({sql}) WHERE sha256 NOT IN (SELECT sha256 FROM blobs)"
+                f"WITH named (id, digest, task) AS ({sql}) SELECT id, digest FROM named "
+                "WHERE NOT EXISTS (SELECT 1 FROM blobs WHERE task_id IN (task, '') AND sha256 = digest)"
             ):
                 yield f"{kind} {name} refers to the bytes {digest}, which have no record"
         for table, column, known in _LINKS:

@@ -5,6 +5,7 @@ import json
 import trio
 
 from store import blobs
+from store.tasks import records
 from tests.hub.registry import uploads
 from tests.hubs import Api
 
@@ -71,9 +72,8 @@ async def runs(hub, api, bot_id):
 
 
 def input_of(hub, run):
-    sql = "SELECT input_sha256 FROM tasks WHERE id = ?"
     db = hub.services.db
-    return json.loads(blobs.read(hub.folder, blobs.find(db, db.value(sql, run["taskId"]))))
+    return json.loads(blobs.read(hub.folder, records.input_of(db, records.get(db, run["taskId"]))))
 
 
 async def notifications(api, prefix="bot."):

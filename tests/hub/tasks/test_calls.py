@@ -30,8 +30,9 @@ async def test_damaged_bytes_are_never_returned(hub, agent):
 
 async def test_a_damaged_input_is_refused_and_fails_no_list(hub, agent):
     task_id = (await agent.call("up.echo", {"text": "rots"}))["taskId"]
-    digest = (await agent.get(f"/v1/tasks/{task_id}"))["inputSha256"]
-    await hub.services.writer.submit(blobs.mend, blobs.Blob(digest, 2, b"{}"))
+    await hub.services.writer.submit(
+        lambda tx: tx.run("UPDATE blobs SET inline = x'7b7d' WHERE task_id = ?", task_id)
+    )
 
     assert {task["taskId"]: task["input"] for task in await agent.get("/v1/tasks")}[task_id] is None
     with refused("SOURCE_HASH_MISMATCH"):

@@ -1,7 +1,7 @@
 from store import blobs
 from store.ids import DAY, HOUR
 from tests.cli import Cli
-from tests.hubs import refused
+from tests.hubs import reached, refused, text_of
 from tests.upstreams import until
 
 
@@ -42,7 +42,7 @@ async def test_an_expired_call_stays_listed_after_its_arguments_came_and_went_ag
     agent, same = await hub.admin.agent(), {"text": "the same bytes"}
     old = await agent.call("up.echo", same)
     await hub.skip(DAY + 2 * HOUR)
-    await until(lambda: not blobs.find(hub.services.db, old["sha256"]).inline)
+    await until(lambda: not blobs.find(hub.services.db, old["sha256"], old["taskId"]).inline)
 
     with refused("CONFIRMATION_REQUIRED") as caught:
         await agent.call("up.write", same)
@@ -51,3 +51,28 @@ async def test_an_expired_call_stays_listed_after_its_arguments_came_and_went_ag
 
     assert old["taskId"] in [task["taskId"] for task in await agent.get("/v1/tasks")]
     assert (await Cli(hub, tmp_path).json("verify"))["problems"] == []
+
+
+async def test_a_calls_bodies_and_answers_expire_though_a_younger_call_has_the_same(hub, upstream):
+    await hub.provider("up", upstream.http())
+    agent = await hub.admin.agent()
+    await hub.admin.decide(await hub.admin.post("/v1/policy", policy={"callBodiesDays": 2}))
+
+    async def answered():
+        task_id = await agent.submit("up.ask", {"message": "Who is there?"}, private=True)
+        await reached(agent, task_id, "waiting-input")
+        await agent.post(f"/v1/tasks/{task_id}/input", response={"name": "Ada"})
+        return (await agent.ended(task_id))["taskId"]
+
+    old = await answered()
+    await hub.skip(DAY)
+    young = await answered()
+    await hub.skip(DAY + HOUR)
+    await until(lambda: hub.services.db.value("SELECT count(response) FROM pending_inputs") == 1)
+
+    with refused("BODY_EXPIRED"):
+        await agent.get(f"/v1/tasks/{old}/result")
+    for words in ("Who is there?", "Ada"):
+        assert words not in (await agent.request("GET", f"/v1/tasks/{old}")).text
+        assert words in (await agent.request("GET", f"/v1/tasks/{young}")).text
+    assert text_of((await agent.ended(young))["result"]) == "hello Ada"
