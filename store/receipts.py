@@ -15,6 +15,7 @@ from store.signals import Chore
 
 WINDOW = DAY
 _PRUNED_AT_ONCE = 500
+_LAST_EXPIRY = "SELECT expires_at FROM receipts ORDER BY rowid DESC LIMIT 1"
 
 
 @frozen
@@ -135,15 +136,24 @@ def _require_same(attempt: Attempt, first_digest: str) -> None:
 
 
 def _next_pruning(db: Reader) -> int | None:
-    oldest: int | None = db.value("SELECT expires_at FROM receipts ORDER BY rowid LIMIT 1")
-    return oldest and oldest + MINUTE  # a minute's worth at a time, not one by one
+    first: int | None = db.value("SELECT expires_at FROM receipts ORDER BY rowid LIMIT 1")
+    if first is None:
+        return None
+    return 0 if first > db.value(_LAST_EXPIRY) else first + MINUTE  # a minute's worth at a time
 
 
 def _prune(tx: Transaction) -> None:
-    # These receipts all live equally long, so the oldest rows expire first and expiry needs no index.
+    # These receipts all live equally long, so the first rows expire first and expiry needs no index.
     tx.run(
         "DELETE FROM receipts WHERE expires_at <= ? AND rowid IN (SELECT rowid FROM receipts ORDER BY rowid LIMIT ?)",
         tx.now,
+        _PRUNED_AT_ONCE,
+    )
+    # But one that was written while the clock was ahead would hold up the rest, so it goes to the back.
+    # Its date stays, since the clock may be wrong now instead.
+    tx.run(
+        "INSERT OR REPLACE INTO receipts SELECT * FROM (SELECT * FROM receipts ORDER BY rowid LIMIT ?) "
+        f"WHERE expires_at > ({_LAST_EXPIRY})",
         _PRUNED_AT_ONCE,
     )
 

@@ -1,7 +1,9 @@
 import pytest
 import trio
 
+from store import receipts
 from store.ids import DAY, HOUR
+from store.receipts import Attempt
 from store.tasks import records
 from tests.hubs import new_key, refused, text_of
 from tests.upstreams import until
@@ -46,6 +48,30 @@ async def test_a_key_matches_by_meaning_and_only_for_its_own_caller(hub, agent):
 
     assert (again["taskId"], again["deduplicated"]) == (first["taskId"], True)
     assert anothers["deduplicated"] is False
+
+
+async def test_keys_from_a_clock_that_was_ahead_stay_and_hold_up_no_others(hub, agent, monkeypatch):
+    def kept():
+        return set(hub.services.db.values("SELECT key FROM receipts"))
+
+    monkeypatch.setattr("store.receipts._PRUNED_AT_ONCE", 2)
+    await hub.skip(DAY + HOUR)
+    await until(lambda: not kept())
+    ahead = [Attempt("someone", "main", "act", f"ahead-{number}", "") for number in range(5)]
+
+    def keep_ahead(tx):
+        now = tx.now
+        for years, attempt in enumerate(ahead, 1):
+            tx.now = now + years * 365 * DAY
+            receipts.keep(tx, attempt, {"was": "first"})
+        tx.now = now
+
+    await hub.services.writer.submit(keep_ahead)
+    await agent.call("up.write", {"value": "a"})
+    await hub.skip(DAY + HOUR)
+    await until(lambda: kept() == {attempt.key for attempt in ahead})
+
+    assert receipts.replay(hub.services.db, ahead[0]) == {"was": "first"}
 
 
 async def test_a_key_is_good_for_a_day(hub, agent, upstream):
