@@ -1,5 +1,6 @@
 """Logs go to stderr: readable on a terminal, JSON lines anywhere else."""
 
+import logging
 import sys
 from contextlib import suppress
 
@@ -23,7 +24,7 @@ class _Stderr(structlog.WriteLogger):
     debug = info = warning = error = critical = exception = msg
 
 
-def configure() -> None:
+def configure(level: int = logging.INFO) -> None:
     readable = structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"])
     structlog.configure(
         processors=[
@@ -33,6 +34,7 @@ def configure() -> None:
             structlog.processors.format_exc_info,  # never with local variables, which may hold secrets
             readable if sys.stderr.isatty() else structlog.processors.JSONRenderer(),
         ],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=lambda *_: _Stderr(sys.stderr),
     )
 

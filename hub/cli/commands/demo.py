@@ -31,6 +31,8 @@ def demo(data: Path | None, port: int) -> None:
 
 
 async def _run(folder: DataFolder, port: int) -> None:
+    import logging
+
     import trio
 
     from hub import logs, server
@@ -41,13 +43,14 @@ async def _run(folder: DataFolder, port: int) -> None:
 
     async def open_doors(url: str) -> None:
         await trio.to_thread.run_sync(furnish, folder, url, password)
+        logs.configure()
         output.say(
             f"The demo is at {url}\n"
             f"Sign in as admin, reviewer or member. The password of each is {password}\n"
             "A skill waits for approval. Stop the demo with Ctrl-C."
         )
 
-    logs.configure()
+    logs.configure(logging.ERROR)  # one of the calls that furnish it fails on purpose
     async with trio.open_nursery() as nursery:
         settings = Settings(bind=f"127.0.0.1:{port}")
         await server.run(folder, settings, password, lambda url, _: nursery.start_soon(open_doors, url))

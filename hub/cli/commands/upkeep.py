@@ -1,6 +1,5 @@
 """Backing a data folder up, and checking it. Both work while its hub is serving."""
 
-import time
 from pathlib import Path
 
 import click
@@ -20,11 +19,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the ou
 @with_folder
 def backup(folder: DataFolder, destination: Path, with_vault_key: bool, as_json: bool) -> None:
     """Copy the hub into a new folder, which `hub serve --data DEST` opens."""
+    from actors.writer import wall_clock
     from store.upkeep import backups
 
     with progress.working("Copying") as advance:
-        now = time.time_ns() // 1_000_000
-        taken = backups.take(folder, destination.absolute(), now, advance, with_vault_key=with_vault_key)
+        taken = backups.take(
+            folder, destination.absolute(), wall_clock(), advance, with_vault_key=with_vault_key
+        )
     if as_json:
         output.as_json(taken)
     else:

@@ -2,13 +2,14 @@ import os
 import signal
 import subprocess
 import sys
+from subprocess import PIPE, STDOUT
 
 DEMO = [sys.executable, "-m", "hub", "demo"]
 
 
 def test_the_demo_leaves_nothing_behind_and_ignores_the_real_hubs_folder(tmp_path):
     environment = os.environ | {"TMPDIR": str(tmp_path), "HUB_DATA": str(tmp_path / "real")}
-    with subprocess.Popen(DEMO, env=environment, stdout=subprocess.PIPE, text=True) as demo:
+    with subprocess.Popen(DEMO, env=environment, stdout=PIPE, stderr=STDOUT, text=True) as demo:
         announced = demo.stdout.readline()
         demo.send_signal(signal.SIGINT)
         demo.communicate()
