@@ -6,15 +6,6 @@ from hub.cli import output
 from hub.cli.session import Session
 from store.jsontext import Json, JsonObject
 
-wait_option = click.option(
-    "--wait",
-    "wait_ms",
-    metavar="SECONDS",
-    type=click.IntRange(0, 3600),
-    callback=lambda _context, _option, seconds: seconds and seconds * 1000,
-    help="How long to wait for the result. The task goes on regardless. [default: 50]",
-)
-
 
 def deliver(session: Session, reply: JsonObject) -> None:
     """Print a call's answer. The command fails if the tool says that it did."""

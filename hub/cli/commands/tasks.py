@@ -2,13 +2,10 @@
 
 import click
 
-from hub.cli import output, progress, results
+from hub.cli import output, progress, results, waiting
 from hub.cli.session import Session, with_session
 from hub.client.tasks import Tasks
-from store.errors import Code, HubError
 from store.jsontext import JsonObject
-
-_USUAL_WAIT_MS = 50_000
 
 
 @click.command("tasks")
@@ -37,37 +34,20 @@ def show(session: Session, task_id: str) -> None:
 
 @click.command("task result")
 @click.argument("task_id", metavar="ID")
-@results.wait_option
+@waiting.wait_option
 @with_session
-def result(session: Session, task_id: str, wait_ms: int | None) -> None:
+def result(session: Session, task_id: str, wait_ms: int) -> None:
     """Wait for a task, and print its result. The command fails if there is none."""
-    client = Tasks(session.client)
     with progress.working(f"Waiting for {task_id}"):
-        reply = client.result(task_id, _USUAL_WAIT_MS if wait_ms is None else wait_ms)
-    if reply["result"] is not None:
-        results.deliver(session, reply)
-    elif reply["phase"] == "delivered" and not reply["error"]:
-        session.show(reply, _describe)
+        task = waiting.until_delivered(session.client, task_id, wait_ms)
+    if task["result"] is None:
+        session.show(task, _describe)
     else:
-        raise _why_not(reply).with_details(taskId=task_id, phase=reply["phase"])
-
-
-def _why_not(task: JsonObject) -> HubError:
-    match task["phase"]:
-        case "failed" | "unknown" | "delivered":
-            return HubError.from_json(task["error"])
-        case "cancelled":
-            return HubError(Code.TASK_CANCELLED, "The task was cancelled, and has no result.")
-    return HubError(Code.UPSTREAM_TIMEOUT, f"The task is still {task['phase']}, and goes on.")
+        results.deliver(session, task)
 
 
 def _describe(task: JsonObject) -> None:
     error = task["error"] and f"{task['error']['code']}: {task['error']['message']}"
     output.details(task | {"error": error, "pendingInputs": None})
-    for pending in task["pendingInputs"]:
-        if pending["status"] == "open":
-            answer = "--replace-input JSON" if pending["reason"] == "refused" else "JSON"
-            output.say(f"\nWaiting for `hub task respond {task['taskId']} {answer}`:")
-            output.details(
-                {key: pending[key] for key in ("pendingInputId", "expiresAt")} | pending["request"]
-            )
+    for need in waiting.needs(task):
+        output.say(f"\n{need}")

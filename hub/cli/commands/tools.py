@@ -2,14 +2,16 @@
 
 import click
 
-from hub.cli import inputs, output, progress, results
+from hub.cli import inputs, output, progress, results, waiting
 from hub.cli.confirming import confirm_option, confirmed
 from hub.cli.session import Session, with_session
 from hub.client.runs import Runs
 from hub.client.tasks import Tasks
 from hub.client.tools import Tools
-from store.errors import not_found
+from store.errors import Code, HubError, not_found
 from store.jsontext import Json, JsonObject
+
+_GLANCE_MS = 1000
 
 _key_option = click.option("--key", help="An idempotency key. A repeat with it gets the first answer.")
 
@@ -39,20 +41,27 @@ def tools(session: Session, name: str | None) -> None:
 @click.argument("source", metavar="[JSON]", default="{}")
 @_key_option
 @confirm_option
-@results.wait_option
+@waiting.wait_option
 @with_session
 def call(
-    session: Session, tool: str, source: str, key: str | None, confirm: str | None, wait_ms: int | None
+    session: Session, tool: str, source: str, key: str | None, confirm: str | None, wait_ms: int
 ) -> None:
     """Call a tool and print its result.
 
     JSON is the arguments: an object, @FILE, or - for stdin. The command fails if the result has isError.
     """
     arguments, client = inputs.json_object(source), Tools(session.client)
+    # A call that takes a while is followed as a task, to tell of its questions. JSON is the call's own reply.
+    first_ms = wait_ms if session.json else min(wait_ms, _GLANCE_MS)
 
     def send(confirmation: str | None) -> Json:
         with progress.working(f"Calling {tool}"):
-            return client.call(tool, arguments, key=key, wait_ms=wait_ms, confirmation=confirmation)
+            try:
+                return client.call(tool, arguments, key=key, wait_ms=first_ms, confirmation=confirmation)
+            except HubError as error:
+                if error.code is not Code.UPSTREAM_TIMEOUT or first_ms == wait_ms:
+                    raise
+                return waiting.until_delivered(session.client, error.details["taskId"], wait_ms - first_ms)
 
     results.deliver(session, confirmed(send, arguments, confirm))
 

@@ -37,6 +37,25 @@ async def test_a_question_is_shown_and_answered_or_declined(cli, hub):
         assert (await cli("task", "result", task_id)).stdout == result
 
 
+async def test_a_call_tells_of_its_question_and_waits_for_the_answer(cli, hub, monkeypatch):
+    monkeypatch.setattr("hub.cli.commands.tools._GLANCE_MS", 1)
+    monkeypatch.setattr("hub.cli.waiting._LOOK_SECONDS", 0.01)
+    notes = []
+    monkeypatch.setattr("hub.cli.output.note", notes.append)
+
+    async def answer():
+        await until(lambda: notes)
+        task_id = re.search(r"`hub task respond (\w+) JSON`", notes[0])[1]
+        await hub.admin.post(f"/v1/tasks/{task_id}/input", response={"name": "Ada"})
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(answer)
+        done = await cli("call", "up.ask", '{"message": "Who is there?"}')
+
+    assert done.stdout == "hello Ada\n"
+    assert ["Who is there?" in note for note in notes] == [True, False]
+
+
 async def test_a_refused_input_is_replaced(cli, hub):
     task_id = await waiting(hub, "up.fail", {"how": "rpc_error", "code": -32602})
     assert f"hub task respond {task_id} --replace-input" in (await cli("task", "show", task_id)).stdout
