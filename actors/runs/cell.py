@@ -53,6 +53,13 @@ class Cell:
     listeners: Sequence[trio.SocketListener]  # one for each of the program's ports
     workspace: int  # the folder's descriptor, which outlasts the sandbox
 
+    async def interrupt(self, grace_seconds: float) -> None:
+        """Close all that feeds the program, and give it a moment to end by itself. Leaving the cell kills it."""
+        with trio.move_on_after(grace_seconds, shield=True):
+            for listener in self.listeners:
+                await listener.aclose()
+            await self.child.wait()
+
 
 @asynccontextmanager
 async def open_cell(program: Program, room: Room) -> AsyncIterator[Cell]:

@@ -9,7 +9,7 @@ from hub.harness.documents import Document, decode_text, read_markdown, read_tom
 from hub.harness.items import File, Item, Kind, invalid
 from hub.harness.layout import SKILL_ENTRY, Candidate
 from hub.harness.paths import join
-from hub.harness.sensitive import find_addresses, find_credential
+from hub.harness.sensitive import find_addresses, find_credential, is_internal
 from hub.harness.templates import declared_arguments, runs_shell
 from store import jsontext
 from store.errors import HubError
@@ -99,6 +99,12 @@ def instruction_item(candidate: Candidate, files: Sequence[File], plugin: str) -
         applies = [document.text("paths")] if one else document.names("paths")
         folder, file_name, names = "", file.path, names[1:]
     addresses = find_addresses(text)
+    if internal := next(filter(is_internal, addresses), None):
+        line = text.count("\n", 0, text.index(internal)) + 1
+        raise invalid(
+            f"Its line {line} holds the address of a machine in a private network. "
+            "Remove it; the hub keeps such addresses in a provider's profile."
+        )
     more = f" and {len(addresses) - 20} more" if len(addresses) > 20 else ""
     warnings = [f"Check the addresses in it: {', '.join(addresses[:20])}{more}."] if addresses else []
     fields = {"entry": file.path, "scope": "", "applies": applies, "folder": folder, "fileName": file_name}

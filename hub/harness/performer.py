@@ -111,7 +111,7 @@ class Performer:
             try:
                 status = await self._serve_until_exit(sitting, running, token, key)
             finally:
-                await _cut_off(running)
+                await running.interrupt(_GRACE_SECONDS)
             if status != 0:
                 said = sitting.complaint or (sitting.answer or "it gave no reason")[:500]
                 raise HubError(
@@ -183,14 +183,6 @@ class Performer:
         if self._settings.tls_certificate:
             context.load_verify_locations(self._settings.tls_certificate)
         return context
-
-
-async def _cut_off(running: Cell) -> None:
-    """Close all that feeds the harness, and give it a moment to end by itself. Leaving the cell kills it."""
-    with trio.move_on_after(_GRACE_SECONDS, shield=True):
-        for listener in running.listeners:
-            await listener.aclose()
-        await running.child.wait()
 
 
 def _key_of(runner: Runner) -> str | None:

@@ -1,6 +1,5 @@
 """Which harness a runner's executable really is."""
 
-import hashlib
 import re
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import trio
 
 from actors.runs import cell
 from actors.runs.cell import Program, Room
+from hub.harness import programs
 from hub.harness.adapters import headless_for
 from hub.settings import Settings
 from store.errors import Code, HubError
@@ -18,25 +18,27 @@ _VERSION_SECONDS = 60
 
 
 class Pins:
-    """Harnesses are hundreds of megabytes, so one is measured again only when its file has changed."""
+    """Harnesses are hundreds of megabytes, so one is measured again only when one of its files has changed."""
 
     def __init__(self) -> None:
-        self._checked: dict[Runner, tuple[int, ...]] = {}
+        self._checked: dict[Runner, int] = {}
         self._checking = trio.Lock()
 
     async def require(self, runner: Runner, room: Room) -> None:
         try:
-            found = await trio.Path(runner.executable).stat()
+            await self._require(runner, room)
         except OSError as error:
             raise _mismatch(runner, f"cannot be read ({error.strerror})") from None
-        stamp = (found.st_dev, found.st_ino, found.st_size, found.st_ctime_ns)
+
+    async def _require(self, runner: Runner, room: Room) -> None:
+        stamp = await trio.to_thread.run_sync(programs.stamp, runner.executable)
         if self._checked.get(runner) == stamp:
             return
         async with self._checking:
             if self._checked.get(runner) == stamp:
                 return
             if await digest_of(runner.executable) != runner.sha256:
-                raise _mismatch(runner, "has other bytes than were pinned")
+                raise _mismatch(runner, "or a package that it loads has other bytes than were pinned")
             if (version := await version_of(runner.harness, runner.executable, room)) != runner.version:
                 raise _mismatch(runner, f"says that it is {version}")
             self._checked[runner] = stamp
@@ -48,11 +50,7 @@ def room_for(executable: str, runtime: tuple[str, ...], folder: DataFolder, sett
 
 
 async def digest_of(executable: str) -> str:
-    def digest() -> str:
-        with Path(executable).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
-    return await trio.to_thread.run_sync(digest)
+    return await trio.to_thread.run_sync(programs.digest, executable)
 
 
 async def version_of(harness: str, executable: str, room: Room) -> str:

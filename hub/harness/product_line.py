@@ -18,7 +18,7 @@ MANIFEST = "product-line.json"
 def read_line(path: Path) -> JsonObject | None:
     """The `manifest` and its hooks' `handlers`, or None if the folder is no product line."""
     folder = Folder(os.path.realpath(path))
-    file = folder.read(MANIFEST)
+    file = folder.read(MANIFEST) if path.is_dir() else None
     if file is None:
         return None
     try:

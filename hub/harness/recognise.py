@@ -13,7 +13,7 @@ from hub.harness.blocks import hand_written
 from hub.harness.configs import draft_items, outline, outline_file
 from hub.harness.items import File, Item, Kind, Problem, decode_files, invalid
 from hub.harness.layout import INSTRUCTION_FILES, Candidate, Plugin, find_candidates
-from hub.harness.paths import check_paths, join
+from hub.harness.paths import check_paths, join, parents
 from hub.harness.sensitive import refuse_secret_file
 from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject
@@ -27,6 +27,7 @@ _BUILDERS = {
 _SAYS_NOTHING = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:@?(?:\./)?(?:%s)\s*)?" % "|".join(map(re.escape, INSTRUCTION_FILES)).encode()
 )
+_NOT_AT_WORK = re.compile(r"^\.|(^|/)(readme|licen[cs]e|changelog)[^/]*$", re.IGNORECASE)
 
 
 @frozen
@@ -115,6 +116,7 @@ def recognise(
                 raise
             reader.problems.append(Problem(candidate.entry, error.message))
     reader.bundle_plugins()
+    reader.report_leftovers(candidates)
     items = _report_shared_names(list(reader.items.values()))
     return Batch(
         harness.id, items, tuple(reader.files.values()), tuple(reader.problems), tuple(reader.notices)
@@ -174,6 +176,21 @@ class _Reader:
                 }
                 item = manifests.make_item(Kind.BUNDLE, bundle.candidate, "", [bundle.name], fields)
                 self.items[item.kind, item.name.casefold()] = item
+
+    def report_leftovers(self, candidates: list[Candidate]) -> None:
+        """A plugin is installed as its items, so whatever else they rely on in its folder will be missing."""
+        taken = {path for candidate in candidates for path in candidate.paths} | self.files.keys()
+        left = defaultdict(list)
+        for path in sorted(set(self.paths) - taken):
+            root = next((folder for folder in reversed(["", *parents(path)]) if folder in self.bundles), None)
+            if root is not None and not _NOT_AT_WORK.search(own := path.removeprefix(root).lstrip("/")):
+                left[self.bundles[root].name].append(own if own.isprintable() else repr(own))
+        for plugin, paths in left.items():
+            more = f" and {len(paths) - 5:,} more" if len(paths) > 5 else ""
+            self.notices.append(
+                f"plugin {plugin}: These files belong to none of its items, and were not imported: "
+                f"{', '.join(paths[:5])}{more}. Move what a skill needs into that skill's folder."
+            )
 
     def _take_config(self, candidate: Candidate, file: File) -> None:
         kept, warnings = outline(candidate, file, self._optional)

@@ -8,7 +8,7 @@ from attrs import Factory, define, evolve
 
 from hub.harness.adapters import ADAPTERS, adapter_for
 from hub.harness.folder import without_clutter
-from hub.harness.items import File, Problem, invalid
+from hub.harness.items import File, Kind, Problem, invalid
 from hub.harness.layout import SKILL_ENTRY, guess_harness
 from hub.harness.own_copies import unedited_copies
 from hub.harness.paths import join
@@ -18,6 +18,7 @@ from hub.harness.sensitive import is_secret_name
 MAX_ENTRIES = 1_000_000
 SKIPPED_COPIES = "What the hub installed here and nobody has edited was skipped."
 
+_FILE_FOLDERS = ("agents", "commands")
 _HARNESS_FOLDERS = {
     home: adapter.folder
     for adapter in ADAPTERS.values()
@@ -28,7 +29,7 @@ _HARNESS_FOLDERS = {
 def scan(folder: Path, harness: str | None = None, *, limits: Limits = DEFAULT_LIMITS) -> Batch:
     """Recognise what is in `folder`. Whatever has a problem is named in `problems` and left out."""
     if not folder.is_dir():
-        raise invalid(f"{folder} is not a folder. Name a project, a skill, a folder of skills or a plugin.")
+        return _scan_file(folder, harness, limits)
     tree = _Tree(os.path.realpath(folder), limits)
     project, prefix = _locate(folder)
     tree.walk(prefix)
@@ -49,6 +50,22 @@ def scan(folder: Path, harness: str | None = None, *, limits: Limits = DEFAULT_L
     ]
     notices = (*[SKIPPED_COPIES] * bool(copies), *secrets, *batch.notices)
     return evolve(batch, problems=(*batch.problems, *unfollowed), notices=notices)
+
+
+def _scan_file(file: Path, harness: str | None, limits: Limits) -> Batch:
+    """One agent or command, which only the folders above it tell apart."""
+    if file.is_file():
+        above = Path(os.path.abspath(file)).parent  # noqa: PTH100
+        plain = next((each.parent for each in (above, *above.parents) if each.name in _FILE_FOLDERS), above)
+        path = join(_locate(above)[1] or "/".join(above.relative_to(plain).parts), file.name)
+        tree = _Tree(str(above), limits, {path: os.path.realpath(file)})
+        batch = recognise(adapter_for(harness) if harness else guess_harness([path]), [path], tree.read)
+        if {item.kind for item in batch.items} <= {Kind.AGENT, Kind.COMMAND} and tree.asked:
+            return batch
+    raise invalid(
+        f"{file} is not a folder, an agent or a command. Name one of those in its `agents` or `commands` folder, "
+        "or a project, a skill, a folder of skills or a plugin."
+    )
 
 
 @define

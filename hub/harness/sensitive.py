@@ -1,6 +1,8 @@
 """Finding what must not be shared: secret files, credentials in text, and addresses."""
 
 import re
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv4Network
 
 from hub.harness.items import File, invalid
 
@@ -45,6 +47,12 @@ _ADDRESS = re.compile(
     re.IGNORECASE,
 )
 
+_HOST = re.compile(r"(?P<scheme>[^/]*://(?:[^/@]*@)?)?(?P<name>[\w.-]*)(?P<port>:\d+)?")
+_INTERNAL_NAME = re.compile(
+    r"(?!.*\.(?:docker|containers)\.internal).+\.(?:internal|corp|lan|intranet)", re.IGNORECASE
+)
+_PRIVATE_NETWORKS = tuple(map(IPv4Network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")))
+
 
 def is_secret_name(path: str) -> bool:
     return _SECRET_FILE.fullmatch(path.rpartition("/")[2]) is not None
@@ -74,3 +82,16 @@ def find_credential(text: str, *, labelled: bool) -> str | None:
 
 def find_addresses(text: str) -> list[str]:
     return list(dict.fromkeys(address.rstrip(".,;:") for address in _ADDRESS.findall(text)))
+
+
+def is_internal(address: str) -> bool:
+    """Whether it leads to one machine of a private network.
+
+    A public link, one's own machine and a whole network do not. A bare `com.acme.internal` may be a package.
+    """
+    host = _HOST.match(address)
+    assert host, "every part of the pattern may be empty"
+    with suppress(ValueError):
+        number = IPv4Address(host["name"])
+        return number.packed[-1] != 0 and any(number in network for network in _PRIVATE_NETWORKS)
+    return bool((host["scheme"] or host["port"]) and _INTERNAL_NAME.fullmatch(host["name"]))

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-import jsonschema_rs
 from attrs import frozen
 
-from store import jsontext
+from store import fitting, jsontext
 from store.database import Reader, Transaction
 from store.errors import Code, HubError, not_found
 from store.ids import new_id, rfc3339
@@ -55,7 +54,8 @@ def respond(
     pending = _answerable(tx, task, pending_id)
     response: JsonObject = {"action": action}
     if action == "accept" and (schema := jsontext.decode(pending.request).get("requestedSchema")) is not None:
-        _require_fit(schema, content or {})
+        validator = fitting.compiled(schema, "The question's schema", "Decline it.")
+        fitting.require_fit(validator, content or {}, "The response does not fit the question")
         response["content"] = content or {}
     _close(tx, task, pending, "answered", response)
     _resume_if_all_closed(tx, task)
@@ -131,14 +131,6 @@ def _answerable(tx: Transaction, task: Task, pending_id: str | None) -> PendingI
     if pending.reason == REFUSED:
         raise HubError(Code.INVALID_PAYLOAD, "This task's input was refused. Replace it, or cancel the task.")
     return pending
-
-
-def _require_fit(schema: JsonObject, content: JsonObject) -> None:
-    try:
-        jsonschema_rs.validate(schema, content, offline=True)
-    except (ValueError, jsonschema_rs.ReferencingError) as error:
-        cause = str(error).splitlines()[0][:300]
-        raise HubError(Code.INVALID_PAYLOAD, f"The response does not fit the question: {cause}.") from None
 
 
 def _close(

@@ -193,10 +193,47 @@ def test_a_credential_in_an_instruction_is_refused_by_line(tmp_path, line):
 
 def test_an_instruction_may_mention_credentials_and_its_addresses_are_pointed_out(tmp_path):
     text = "token: $S3_TOKEN, api_key=<your-key-1>, secret: S3_KEY_ID, task-runner-config-file.\n"
-    (item,) = scan(
-        write(tmp_path, {"AGENTS.md": text + "See https://wiki.example/a, 10.0.0.7:22 or db.internal."})
-    ).items
-    assert item.warnings == ("Check the addresses in it: https://wiki.example/a, 10.0.0.7:22, db.internal.",)
+    harmless = [
+        "https://wiki.example/a",
+        "localhost:3000",
+        "host.docker.internal:80",
+        "10.1.0.0",
+        "com.acme.internal",
+    ]
+    (item,) = scan(write(tmp_path, {"AGENTS.md": f"{text}See {' or '.join(harmless)}."})).items
+    assert item.warnings == (f"Check the addresses in it: {', '.join(harmless)}.",)
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["10.0.0.7", "192.168.1.9:22", "ssh://ops@172.20.0.4/x", "db.internal:5432", "https://CI.corp/job"],
+)
+def test_an_instruction_with_the_address_of_an_internal_machine_is_refused_by_line(address):
+    with pytest.raises(HubError, match="Its line 2 holds the address of a machine"):
+        receive("codex", upload({"AGENTS.md": f"Rules\nDeploy to {address}.\n"}))
+
+
+def test_a_plugins_files_outside_its_items_are_named(tmp_path):
+    kit = {".claude-plugin/plugin.json": '{"name": "kit"}', "agents/checker.md": AGENT, "README.md": "Hello"}
+    kit |= {"scripts/lint.sh": "true", ".github/ci.yml": ""}
+    files = {f"plugins/kit/{path}": text for path, text in kit.items()} | {"notes.txt": ""}
+    [notice] = scan(write(tmp_path, files)).warnings
+    assert notice.startswith("plugin kit: ")
+    assert "were not imported: scripts/lint.sh. Move" in notice
+
+
+def test_one_agent_or_command_can_be_named_but_no_part_of_a_skill(tmp_path):
+    files = {
+        ".claude/agents/a.md": AGENT,
+        "kit/commands/git/push.md": "Push",
+        ".claude/skills/s/SKILL.md": skill("s"),
+    }
+    write(tmp_path, files)
+    assert names(scan(tmp_path / ".claude/agents/a.md")) == {"agent checker"}
+    assert names(scan(tmp_path / "kit/commands/git/push.md")) == {"command git:push"}
+    for path in (".claude/skills/s/SKILL.md", "absent"):
+        with pytest.raises(HubError, match="is not a folder, an agent or a command"):
+            scan(tmp_path / path)
 
 
 def test_an_instruction_under_several_names_is_one_item(tmp_path):

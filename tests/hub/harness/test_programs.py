@@ -1,0 +1,43 @@
+import json
+
+from hub.harness import programs
+from store.jsontext import sha256
+from tests.hub.harness.folders import write
+
+INSTALLED = {
+    "@maker/cli/package.json": json.dumps(
+        {"dependencies": {"core": "1"}, "optionalDependencies": {"absent": "1"}}
+    ),
+    "@maker/cli/bin/cli.js": "require('core')",
+    "@maker/cli/lib/more.js": "",
+    "core/package.json": json.dumps({"dependencies": {"deep": "1", "@maker/cli": "1"}}),
+    "core/index.js": "",
+    "core/node_modules/deep/package.json": "not JSON",
+    "core/node_modules/deep/index.js": "",
+}
+
+
+def test_a_script_is_pinned_with_the_packages_that_it_depends_on_and_no_others(tmp_path):
+    modules = write(tmp_path / "node_modules", INSTALLED)
+    executable = str(modules / "@maker/cli/bin/cli.js")
+
+    def pin():
+        return programs.digest(executable), programs.stamp(executable)
+
+    before = pin()
+    write(modules, {"other/package.json": "{}", "deep/package.json": "{}"})
+    assert pin() == before
+    for path in (
+        "@maker/cli/lib/more.js",
+        "core/index.js",
+        "core/node_modules/deep/index.js",
+        "core/added.js",
+    ):
+        write(modules, {path: "changed"})
+        assert not set(pin()) & set(before), path
+        before = pin()
+
+
+def test_a_program_of_one_file_has_that_files_digest(tmp_path):
+    write(tmp_path, {"package.json": "{}", "cli": "whole"})
+    assert programs.digest(str(tmp_path / "cli")) == sha256(b"whole")
