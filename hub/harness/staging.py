@@ -7,15 +7,17 @@ from contextlib import suppress
 from typing import Any
 
 import tomlkit
-from attrs import frozen
+from attrs import evolve, frozen
 
 from actors.runs.cell import HOME, WORKSPACE, Program
 from hub.harness.adapters import adapter_for, headless_for
 from hub.harness.connection import SERVER, TOKEN_VARIABLE
-from hub.harness.documents import read_markdown
+from hub.harness.documents import Document, read_markdown
 from hub.harness.export import export
 from hub.harness.headless import HUB_PORT, HUB_URL, MODEL_PORT, Answer
-from hub.harness.items import Revision
+from hub.harness.items import File, Item, Kind, Revision
+from hub.harness.layout import SKILL_ENTRY
+from hub.harness.manifests import read_entry
 from store.errors import Code, HubError
 from store.jsontext import Json
 from store.runs.runners import Runner
@@ -45,7 +47,7 @@ class Staged:
 
 def stage(runner: Runner, skill: Revision, given: str) -> Staged:
     headless, adapter = headless_for(runner.harness), adapter_for(runner.harness)
-    exported = export(skill, adapter.id)
+    exported = export(_as_skill(skill, adapter.id), adapter.id)
     if not exported.files:
         raise HubError(Code.NO_HARNESS_PROJECTION, f"{skill.item.name}: {exported.warnings[0]}")
     entry = exported.files[0]
@@ -77,6 +79,20 @@ def answer_in(line: bytes, answer: Answer) -> str | None:
             text = _at(event, answer.text)
             return text.encode(errors="replace").decode() if isinstance(text, str) else None
     return None
+
+
+def _as_skill(revision: Revision, harness: str) -> Revision:
+    """No two harnesses start an agent or a command alike, and some cannot. So its prompt is tried as a skill."""
+    item = revision.item
+    if item.kind is Kind.SKILL:
+        return revision
+    source, name = adapter_for(item.manifest["sourceHarness"]), f"tried-{item.kind.noun}"
+    form = source.agents if item.kind is Kind.AGENT else source.commands
+    assert form is not None
+    header = {"name": name, "description": f"The {item.kind.noun} {item.name}."}
+    entry = File(SKILL_ENTRY, Document({}, read_entry(item.entry, form).body).to_markdown(header))
+    manifest = item.manifest | header | {"entry": entry.path, "folder": name, "sourceHarness": harness}
+    return evolve(revision, item=Item(Kind.SKILL, item.name, manifest, (entry,)))
 
 
 def _at(value: Json, path: str) -> Json:

@@ -83,8 +83,10 @@ async def try_draft(context: Context, request: Trial) -> JsonObject:
     scope = context.caller.scope(request.scope, Action.PROPOSE)
     upload = imports.Upload(request.harness, request.files)
     batch = await trio.to_thread.run_sync(imports.prepare, context, scope, upload)
-    if [item.kind for item in batch.items] != [records.SKILL]:
-        raise HubError(Code.INVALID_PAYLOAD, "A trial takes the files of exactly one skill.")
+    if len(batch.items) != 1 or batch.items[0].kind not in records.TRIED:
+        raise HubError(
+            Code.INVALID_PAYLOAD, "A trial takes the files of exactly one skill, agent or command."
+        )
     return await _admit(context, request, scope, batch.items[0])
 
 
@@ -122,7 +124,7 @@ async def _admit(context: Context, request: _Request, scope: Scope, skill: str |
         else:
             asset, draft = trials.keep_draft(tx, caller, scope, skill)
         title = request.title or f"{'Trial' if draft else 'Run'} of {asset.name}"
-        plan = Plan(caller.id, asset, *how, draft=draft, input_keys=frozenset(request.input))
+        plan = Plan(caller.id, asset, *how, draft=draft, input=request.input)
         limit = context.hub.settings.max_queued_tasks
         return {"taskId": admission.admit(tx, plan, title, given, limit, caller).id, "deduplicated": False}
 

@@ -16,7 +16,7 @@ def plan_of(db: Reader, bot: Bot) -> Plan:
     work = bot.work
     skill = admission.skill_named(db, bot.scope_id, work.skill)
     how = work.tools, work.confirmed, work.runner, work.worker, work.private
-    return Plan(bot.owner_id, skill, *how, input_keys=frozenset({*work.input, "trigger"}))
+    return Plan(bot.owner_id, skill, *how, input=work.input, triggered=True)
 
 
 def require_allowed(db: Reader, bot: Bot, skill: Asset) -> Revision:

@@ -11,10 +11,10 @@ from store.errors import Code, HubError, not_found
 from store.identity import callers, scopes
 from store.identity.callers import Caller
 from store.identity.scopes import EVERYONE
-from store.jsontext import Json, JsonObject
+from store.jsontext import JsonObject
 from store.providers import catalog, pinned
 from store.providers.pinned import Tool
-from store.runs import orders, records
+from store.runs import inputs, orders, records
 from store.runs.runners import Runners
 from store.tasks import admission, leases
 from store.tasks import records as tasks
@@ -34,7 +34,8 @@ class Plan:
     private: bool = False
     trigger: JsonObject = Factory(lambda: {"kind": "request"})
     draft: Revision | None = None  # for a trial
-    input_keys: frozenset[str] = frozenset()
+    input: JsonObject = Factory(dict)
+    triggered: bool = False  # whether the hub adds its `trigger` to that input
 
 
 def skill_named(db: Reader, scope_id: str, name: str) -> Asset:
@@ -50,8 +51,10 @@ def check(db: Reader, plan: Plan, revision: Revision | None = None) -> list[Tool
     """
     revision = revision or _revision(db, plan)
     orders.declared_outputs(revision)
-    _require_inputs(plan, revision.manifest["inputs"])
-    tools = _tools(db, plan, revision.manifest["tools"])
+    declared = revision.manifest if plan.skill.kind == records.SKILL else {"inputs": [], "tools": []}
+    how = {"approved": revision.state == "approved", "triggered": plan.triggered}
+    inputs.require_given(plan.skill.name, declared["inputs"], plan.input, **how)
+    tools = _tools(db, plan, declared["tools"])
     if plan.worker is None:
         Runners(db.folder).choose(plan.runner, orders.scope_names(db, plan.skill.scope_id))
     elif not db.value(
@@ -92,14 +95,6 @@ def admit(
 
 def _revision(db: Reader, plan: Plan) -> Revision:
     return plan.draft or assets.revision(db, assets.in_force(assets.asset(db, plan.skill.id)))
-
-
-def _require_inputs(plan: Plan, declared: Json) -> None:
-    """A list of names is a promise to the skill. Any other form only describes its input."""
-    names = [name for name in declared if isinstance(name, str)] if isinstance(declared, list) else []
-    if missing := [name for name in names if name not in plan.input_keys]:
-        message = f"{plan.skill.name} needs {missing[0][:100]!r} in its input."
-        raise HubError(Code.INVALID_PAYLOAD, message, missing=missing)
 
 
 def _tools(db: Reader, plan: Plan, declared: list[str]) -> list[Tool]:

@@ -65,7 +65,7 @@ def require_member(db: Reader, principal_id: str, scope_id: str) -> Role:
 def declared_outputs(revision: Revision) -> tuple[str, ...]:
     """Paths in the output folder. A skill lists them as text, as objects with a `path`, or as an object's keys."""
     paths = []
-    for declared in revision.manifest["outputs"]:
+    for declared in revision.manifest.get("outputs", ()):
         path = declared.get("path") if isinstance(declared, dict) else declared
         pure = PurePosixPath(path if isinstance(path, str) and path.isprintable() else "")
         if not pure.parts or pure.is_absolute() or ".." in pure.parts:

@@ -11,6 +11,7 @@ from store.jsontext import JsonObject
 from store.providers import pinned
 
 SKILL = "skill-package"
+TRIED = (SKILL, "agent", "command")  # the kinds that have trials
 
 
 @frozen

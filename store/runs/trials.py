@@ -1,5 +1,8 @@
 """An author's try at a draft, and what runs have shown about a revision."""
 
+import re
+from fnmatch import fnmatchcase
+
 from store.assets import drafts
 from store.assets import records as assets
 from store.assets.records import Asset, Item, Revision
@@ -9,8 +12,12 @@ from store.identity.callers import Caller, name_of
 from store.identity.roles import Action
 from store.identity.scopes import Scope
 from store.jsontext import JsonObject
+from store.providers import naming
 from store.runs import records
 from store.runs.records import Run
+
+# An agent lists tools as its harness names them, where the hub is the MCP server `hub`.
+_HUB_TOOL = re.compile(r"mcp__hub(?:__(.+))?|(?:mcp_)?hub_(.+)")
 
 
 def keep_draft(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> tuple[Asset, Revision]:
@@ -22,24 +29,23 @@ def keep_draft(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> tup
 
 def refuse_undeclared(tx: Transaction, run: Run, tool: str) -> HubError | None:
     """A trial is offered more than its draft declares, to show what it would reach for. It gets no more."""
-    declared = assets.revision(tx, run.revision_id).manifest["tools"] if run.trial else ()
-    if not declared or tool in declared:
+    if not run.trial or _allows(tx, assets.revision(tx, run.revision_id), tool):
         return None
     tx.run("INSERT OR IGNORE INTO undeclared_calls VALUES (?, ?)", run.task_id, tool)
-    return HubError(Code.SKILLPACK_CHECK_FAILED, f"The skill does not declare {tool}. Nothing was sent.")
+    return HubError(Code.SKILLPACK_CHECK_FAILED, f"The draft does not declare {tool}. Nothing was sent.")
 
 
 def require_declared(db: Reader, task_id: str, skill: str) -> None:
     if beyond := db.values("SELECT tool FROM undeclared_calls WHERE run_id = ?", task_id):
         message = (
             f"In its trial, {skill} called {', '.join(beyond)}, which it does not declare. "
-            "Add that to `tools` in its skillpack.json, or mend the skill."
+            "Add that to `tools` in a skill's skillpack.json or an agent's header, or mend the prompt."
         )
         raise HubError(Code.SKILLPACK_CHECK_FAILED, message, tools=beyond)
 
 
 def check(db: Reader, asset: Asset, revision: Revision) -> None:
-    """Where a skill declares no tools, its trial is only disclosed."""
+    """Where a draft declares no tools, its trial is only disclosed."""
     if trial := _last_trial(db, revision):
         require_declared(db, trial["taskId"], asset.name)
 
@@ -50,12 +56,23 @@ def explain(db: Reader, revision: Revision) -> JsonObject:
 
 
 def known_compatible(db: Reader, revision_id: str) -> list[JsonObject]:
+    """Only skills: an agent or a command is not tried in its own form, so no harness was seen to load that."""
     rows = db.rows(
         "SELECT DISTINCT harness, harness_version AS version FROM runs "
-        "WHERE revision_id = ? AND harness IS NOT NULL ORDER BY 1, 2",
+        "JOIN revisions r ON r.id = runs.revision_id JOIN assets a ON a.id = asset_id "
+        "WHERE r.id = ? AND kind = ? AND harness IS NOT NULL ORDER BY 1, 2",
         revision_id,
+        records.SKILL,
     )
     return [dict(row) for row in rows]
+
+
+def _allows(db: Reader, draft: Revision, tool: str) -> bool:
+    declared = draft.manifest.get("tools")
+    if not declared or assets.asset(db, draft.asset_id).kind == records.SKILL:
+        return not declared or tool in declared
+    named = filter(None, map(_HUB_TOOL.fullmatch, declared))
+    return any(fnmatchcase(naming.flat(tool), naming.flat(name[1] or name[2] or "*")) for name in named)
 
 
 def _last_trial(db: Reader, revision: Revision) -> JsonObject | None:

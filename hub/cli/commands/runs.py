@@ -25,7 +25,9 @@ _TOLD = {
 @click.command("run")
 @click.argument("skill")
 @click.argument("source", metavar="[JSON]", default="{}")
-@click.option("--trial", is_flag=True, help="SKILL is a folder: try that draft, with your own rights.")
+@click.option(
+    "--trial", is_flag=True, help="Try a draft: SKILL is its folder, or an agent's or command's file."
+)
 @click.option("--from", "harness", metavar="HARNESS", help="Whose format the draft has. [default: detected]")
 @click.option("--tool", "tools", metavar="NAME", multiple=True, help="Give it only these tools.")
 @click.option("--runner", metavar="NAME", help="[default: the only one, or the one called default]")

@@ -6,8 +6,8 @@ from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.jsontext import JsonObject
 from store.registry import primitives
-from store.runs import trials
-from store.runs.records import SKILL
+from store.runs import inputs, trials
+from store.runs.records import SKILL, TRIED
 
 
 def _refuse(_tx: Transaction, asset: Asset, _revision: Revision) -> None:
@@ -16,12 +16,17 @@ def _refuse(_tx: Transaction, asset: Asset, _revision: Revision) -> None:
     raise HubError(Code.STATE_CONFLICT, message)
 
 
-def _explain_skill(db: Reader, revision: Revision) -> JsonObject:
+def _check_skill(tx: Transaction, asset: Asset, revision: Revision) -> None:
+    inputs.require_usable(asset.name, revision.manifest["inputs"])
+    trials.check(tx, asset, revision)
+
+
+def _explain(db: Reader, revision: Revision) -> JsonObject:
     return primitives.review(db, revision) | trials.explain(db, revision)
 
 
 KINDS = [
-    Kind(SKILL, check=trials.check, explain=_explain_skill),
-    *(Kind(name, explain=primitives.review) for name in primitives.APPROVABLE if name != SKILL),
+    *(Kind(name, _check_skill if name == SKILL else trials.check, explain=_explain) for name in TRIED),
+    *(Kind(name, explain=primitives.review) for name in primitives.APPROVABLE if name not in TRIED),
     *(Kind(name, check=_refuse) for name in primitives.DRAFTS),
 ]

@@ -58,3 +58,25 @@ async def test_a_trial_goes_with_the_push(hub, cli, up, upstream, tmp_path):
     [item] = (await hub.admin.get(f"/v1/approvals/{proposal['approvalId']}"))["items"]
     assert item["explanation"]["trial"]["called"] == ["up.echo"]
     assert item["explanation"]["knownCompatible"] == [{"harness": "claude-code", "version": "1.2.3"}]
+
+
+async def test_an_agent_and_a_command_have_trials_too(hub, cli, up, tmp_path):
+    def agent(tools):
+        header = f"---\nname: checker\ndescription: Checks\ntools: {tools}\n---\n"
+        return write(tmp_path, {".claude/agents/checker.md": header + prompt}) / ".claude/agents/checker.md"
+
+    prompt = f"# The body of this prompt is what the stand-in harness runs\n{SCRIPT}"
+    straying = agent("Read, mcp__hub__up_write, mcp__other")
+    assert "up.echo" in await cli.refused("SKILLPACK_CHECK_FAILED", "run", "--trial", straying)
+    assert "up.echo" in await cli.refused("SKILLPACK_CHECK_FAILED", "import", straying)
+
+    command = (
+        write(tmp_path, {".gemini/commands/say.toml": f'prompt = """{prompt}"""'})
+        / ".gemini/commands/say.toml"
+    )
+    for draft in (agent("Read, mcp__hub__up_echo"), command):
+        await cli("run", "--trial", draft)
+        proposal = await cli.json("import", draft)
+        [item] = (await hub.admin.get(f"/v1/approvals/{proposal['approvalId']}"))["items"]
+        assert item["explanation"]["trial"]["called"] == ["up.echo"]
+        assert item["explanation"]["knownCompatible"] == []

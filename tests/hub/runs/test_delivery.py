@@ -92,13 +92,16 @@ async def test_a_run_that_could_not_start_is_refused_at_once(hub, ada, up, model
     await publish_skill(hub, "echo", ECHO, tools=["up.echo"])
     await publish_skill(hub, "needy", "pass", tools=["gone.tool"])
     await publish_skill(hub, "climber", "pass", outputs=["../a"])
-    await publish_skill(hub, "weekly", "pass", inputs=["week"])
+    await publish_skill(hub, "weekly", "pass", inputs={"week": "integer"})
+    with refused("INVALID_PAYLOAD", "`inputs` of odd cannot be used"):
+        await publish_skill(hub, "odd", "pass", inputs={"properties": 1})
     await start(ada, "weekly", input={"week": 1})
     await send(ada, fake.skill_files("draft", "pass"))
     fake.add_runner(hub.folder, model, "theirs", scopes=("other",))
     for code, name, request in [
         ("TARGET_NOT_FOUND", "absent", {}),
         ("INVALID_PAYLOAD", "weekly", {"input": {"weak": 1}}),
+        ("INVALID_PAYLOAD", "weekly", {"input": {"week": "1"}}),
         ("SOURCE_NOT_APPROVED", "draft", {}),
         ("DEPENDENCY_NOT_APPROVED", "needy", {}),
         ("SKILLPACK_CHECK_FAILED", "climber", {}),
