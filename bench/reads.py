@@ -2,22 +2,29 @@
 
 import base64
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from bench.servers.echo import Echo, mcp_headers
+from bench import doors
+from bench.servers.echo import Echo
 from bench.servers.hub import Hub
 from bench.stage import BenchError
 from hub.api.routes import all_routes
 from hub.client import Client
 from hub.client.materials import Materials
-from hub.mcp.clients import MODERN, TASKS
+from hub.console.pages import all_pages
 from store.jsontext import sha256
 
 EXCUSED = {
     "/v1/notifications/stream": "It never ends; the scenario `streams` measures it.",
     "/v1/credentials/logins/{id}": "A login is only ever in memory.",
+    "/console/stream": "It never ends.",
+    "/console/authorize": "One step of a sign-in; the scenario `writes` times the consent.",
+    "/console/connect/{scope}/{name}": "One step of a sign-in; the scenario `writes` times the next.",
+    "/console/connect/callback": "It waits for an authorization server.",
+    "/console/sso": "It waits for an identity provider.",
+    "/console/sso/callback": "It waits for an identity provider.",
 }
 # The name that stands for `{id}`, by what precedes it.
 _SUBJECTS = {
@@ -28,6 +35,7 @@ _SUBJECTS = {
     "evidence": "evidence",
     "materials": "material",
     "providers": "provider",
+    "reconcile": "task",
     "tasks": "task",
 }
 # Routes that need a query, and queries that make a route search hardest.
@@ -36,6 +44,8 @@ _QUERIES: Mapping[str, tuple[str, ...]] = {
     "/v1/assets/{id}/harness-export": ("?target=opencode",),
     "/v1/tasks": ("", "?phase=failed", "?phase=cancelled"),
     "/v1/audit": ("", "?action=none"),
+    "/console/work": ("", "?phase=failed", "?queue=exceptions"),
+    "/console/materials": ("", "?q=gateway"),
 }
 COMMANDS = (
     *("approvals", "assets", "asset show report", "asset diff report", "asset deliveries report"),
@@ -44,6 +54,7 @@ COMMANDS = (
     *(
         "materials show {material}",
         "provider list",
+        "runner list",
         "queue",
         "queue exceptions",
         "scope list",
@@ -69,42 +80,41 @@ METHODS: Mapping[str, Mapping[str, Any]] = {
     "tasks/update": {"taskId": "<task>", "inputResponses": {}},
     "tasks/cancel": {"taskId": "<task>"},
 }
-_WITH_HANDSHAKE = ("initialize", "ping")
 _SKILL = {
     "SKILL.md": b"---\nname: report\ndescription: Reports\n---\nReport.\n",
     "skillpack.json": b'{"triggers": ["schedule", "connector-event"]}',
 }
 
 
-def paths() -> list[str]:
-    """Every GET route that is not excused, with the names of `furnish` in its braces."""
+def routes(method: str) -> list[str]:
+    return [route.path for route in all_routes() if route.method == method]
+
+
+def pages(method: str) -> list[str]:
+    """Written as routes are."""
+    found = (page.path for page in all_pages() if page.method == method)
+    return [f"/console{path}".replace("<", "{").replace(">", "}") for path in found]
+
+
+def paths(listed: Iterable[str]) -> list[str]:
+    """Those that are not excused, with the names of `furnish` in their braces."""
     found = []
-    for route in all_routes():
-        if route.method == "GET" and route.path not in EXCUSED:
-            path = route.path
+    for given in listed:
+        if (path := given) not in EXCUSED:
             for collection, name in _SUBJECTS.items():
                 path = path.replace(f"/{collection}/{{id}}", f"/{collection}/{{{name}}}")
             if "{id}" in path:
-                raise BenchError(f"GET {route.path} is neither timed nor excused in {__file__}.")
-            found += [path + query for query in _QUERIES.get(route.path, ("",))]
+                raise BenchError(f"GET {given} is neither timed nor excused in {__file__}.")
+            found += [path + query for query in _QUERIES.get(given, ("",))]
     return found
 
 
 def message(label: str, token: str, names: Mapping[str, str]) -> tuple[dict[str, str], bytes]:
     """The headers and body of one of METHODS."""
-    method, text = label.split()[0], json.dumps(METHODS[label])
+    text = json.dumps(METHODS[label])
     for name, value in names.items():
         text = text.replace(f"<{name}>", value)
-    params, headers = json.loads(text), mcp_headers(token)
-    if method not in _WITH_HANDSHAKE:
-        subject = params.get("name") or params.get("uri") or params.get("taskId")
-        headers |= {"MCP-Protocol-Version": MODERN, "Mcp-Method": method}
-        headers |= {"Mcp-Name": subject} if subject else {}
-        params["_meta"] = {
-            "io.modelcontextprotocol/protocolVersion": MODERN,
-            "io.modelcontextprotocol/clientCapabilities": {"extensions": {TASKS: {}}},
-        }
-    return headers, json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
+    return doors.rpc(label.split()[0], json.loads(text), token)
 
 
 def import_skill(hub: Hub) -> None:
@@ -138,6 +148,7 @@ def furnish(hub: Hub, echo: Echo) -> dict[str, str]:
         "confirmation": hub.api("GET", "/confirmations")[0]["confirmationId"],
         "evidence": delivery["evidenceId"],
         "material": material["id"],
+        "name": "echo.echo",
         "queue": "exceptions",
         "seq": str(hub.api("GET", f"/tasks/{delivery['taskId']}/events")["items"][0]["seq"]),
         "task": delivery["taskId"],

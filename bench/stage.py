@@ -124,10 +124,13 @@ def tool(name: str | Path) -> str:
 
 
 def output_of(
-    command: Sequence[str | Path], env: Mapping[str, str] | None = None, cwd: Path | None = None
+    command: Sequence[str | Path],
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    typed: str = "",
 ) -> str:
     done = subprocess.run(
-        [tool(command[0]), *command[1:]], env=env, cwd=cwd, capture_output=True, errors="replace"
+        [tool(command[0]), *command[1:]], env=env, cwd=cwd, input=typed, capture_output=True, errors="replace"
     )
     if done.returncode:
         raise BenchError(f"{command[0]} failed: {_last_words(done.stderr or done.stdout)}")

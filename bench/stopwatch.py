@@ -26,7 +26,7 @@ class Line:
         reply = self._connection.getresponse()
         content = reply.read()
         taken = _milliseconds_since(began)
-        if reply.status != 200:
+        if not (200 <= reply.status < 300 or reply.status == 303):
             raise BenchError(f"{path} answered {reply.status}: {content[:300]!r}")
         return taken, content
 
@@ -37,11 +37,12 @@ def line_to(hub: Hub) -> Iterator[Line]:
         yield Line(connection)
 
 
-def time_python(hub: Hub, *arguments: str) -> tuple[float, str]:
-    """The milliseconds of a whole process that is signed in as the administrator, and what it printed."""
-    env = {"HUB_URL": hub.server.url, "HUB_TOKEN": hub.admin_token, "HUB_DATA": str(hub.data)}
+def time_python(hub: Hub, *arguments: str, typed: str = "", token: str = "") -> tuple[float, str]:
+    """The milliseconds of a whole process, by default the administrator's, and what it printed."""
+    env = {"HUB_URL": hub.server.url, "HUB_TOKEN": token or hub.admin_token, "HUB_DATA": str(hub.data)}
+    env |= {"PYTHONPATH": str(CHECKOUT), "HOME": str(hub.data.parent)}
     began = time.perf_counter()
-    printed = output_of([sys.executable, *arguments], env | {"PYTHONPATH": str(CHECKOUT)})
+    printed = output_of([sys.executable, *arguments], env, typed=typed)
     return _milliseconds_since(began), printed
 
 

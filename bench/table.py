@@ -21,6 +21,14 @@ class Table:
     columns: Sequence[Column]
 
 
+def compared(title: str, rows: Mapping[str, Mapping[str, float]]) -> Table:
+    """Each row has figures for the same two subjects. The ratio is the second's to the first's."""
+    first, second = subjects = next(iter(rows.values()))
+    columns = [Column(name, {row: figures[name] for row, figures in rows.items()}, 1) for name in subjects]
+    ratios = {row: figures[second] / figures[first] for row, figures in rows.items()}
+    return Table(title, [*columns, Column("ratio", ratios, 2)])
+
+
 def render(table: Table) -> rich.table.Table:
     rows = list(dict.fromkeys(row for column in table.columns for row in column.figures))
     shown = rich.table.Table(title=table.title, box=rich.box.SIMPLE_HEAD, padding=0)

@@ -2,6 +2,7 @@
 // node echo.cjs PORT TOOLS: offers `echo`, `echo1`, `echo2`... at /mcp. GET /calls counts the calls so far.
 // A text that starts with `effect-NAME` takes a moment and is counted in GET /effects. POST /hold/on delays all
 // answers until POST /hold/off. With the argument `fill`, a result has about so many bytes more.
+// At /device and /token it is an authorization server at which every sign-in succeeds at once.
 const { createServer } = require("node:http");
 
 const [port, toolCount] = process.argv.slice(2).map(Number);
@@ -17,6 +18,10 @@ let calls = 0;
 let held = null;
 
 const LINE = 'The "gateway" answered in 12 ms, and wrote src/größe.py: nothing more to report.\n';
+const SIGN_IN = {
+  "/device": { device_code: "d", user_code: "U", verification_uri: "http://127.0.0.1/", expires_in: 60, interval: 0 },
+  "/token": { access_token: "an-access-token", token_type: "Bearer" },
+};
 const FILLER = "<filler>";
 const fillers = new Map(); // by size, and encoded once
 
@@ -66,6 +71,7 @@ createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
   if (request.url === "/calls") return reply(response, 200, calls);
   if (request.url === "/effects") return reply(response, 200, effects);
   if (request.method !== "POST") return reply(response, 405);
+  if (request.url in SIGN_IN) return reply(response, 200, SIGN_IN[request.url]);
   if (request.url.startsWith("/hold/")) {
     held?.forEach((send) => send());
     held = request.url === "/hold/on" ? [] : null;

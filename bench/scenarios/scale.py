@@ -1,6 +1,5 @@
 """Calls, a start and every read, on a small store and on a large one."""
 
-import json
 import statistics
 import time
 from collections.abc import Callable, Mapping
@@ -9,15 +8,15 @@ from functools import partial
 
 import attrs
 
-from bench import history, reads
+from bench import doors, history, reads
 from bench.contenders import CONNECTIONS, Contender, throughputs
 from bench.history import SIZES
 from bench.load import medians
 from bench.servers.echo import Echo, start_echo
 from bench.servers.hub import Hub
-from bench.stage import BenchError, Stage
+from bench.stage import Stage
 from bench.stopwatch import line_to, time_python
-from bench.table import Column, Table
+from bench.table import Table, compared
 from store.database import Reader
 from store.folder import DataFolder
 
@@ -35,7 +34,7 @@ def run(stage: Stage) -> Table:
     hubs = {name: history.hub_with(stage, echo, size) for name, size in SIZES.items()}
     stores = {name: Store(hub, reads.furnish(hub, echo)) for name, hub in hubs.items()}
     measures: dict[str, Callable[[Store], float]] = {
-        **{f"GET {path}": partial(_route, path) for path in reads.paths()},
+        **{f"GET {path}": partial(_route, path) for path in reads.paths(reads.routes("GET"))},
         **{f"MCP {label}": partial(_method, label) for label in reads.METHODS},
         **{f"hub {command}": partial(_command, command) for command in reads.COMMANDS},
         "hub --help, times `import trio`": partial(_against_trio, "--help"),
@@ -44,10 +43,7 @@ def run(stage: Stage) -> Table:
     }
     rows = {row: medians(stores, measure, rounds) for row, measure in measures.items()}
     rows |= _calls(stage, echo, stores)
-    small, large = SIZES
-    columns = [Column(name, {row: figures[name] for row, figures in rows.items()}, 1) for name in SIZES]
-    ratios = Column("ratio", {row: figures[large] / figures[small] for row, figures in rows.items()}, 2)
-    return Table("As the store grows: milliseconds, unless a row says otherwise", [*columns, ratios])
+    return compared("As the store grows: milliseconds, unless a row says otherwise", rows)
 
 
 def _route(path: str, store: Store) -> float:
@@ -61,8 +57,7 @@ def _method(label: str, store: Store) -> float:
     with line_to(store.hub) as line:
         timed = [line.time("/mcp", headers, body) for _ in range(REQUESTS)]
     for _, reply in timed:
-        if json.loads(reply).get("result", {"isError": True}).get("isError"):
-            raise BenchError(f"{label} answered {reply[:300]!r}")
+        doors.require_result(label, reply)
     return statistics.median(taken for taken, _ in timed)
 
 

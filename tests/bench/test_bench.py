@@ -7,7 +7,7 @@ import attrs
 import pytest
 from rich.console import Console
 
-from bench import history, reads
+from bench import doors, history, reads, writes
 from bench.contenders import Contender
 from bench.load import drive, medians
 from bench.servers.echo import mcp_calls, mcp_headers, start_echo
@@ -46,12 +46,19 @@ def test_answers_that_never_reached_the_upstream_fail_the_benchmark(stage):
 def test_a_made_up_past_is_whole_and_answers_every_read_that_is_timed(stage):
     echo = start_echo(stage)
     hub = history.hub_with(stage, echo, 200)
-    names, headers = reads.furnish(hub, echo), {"Authorization": f"Bearer {hub.admin_token}"}
-    for path in reads.paths():
-        stage.request("GET", hub.server.url + path.format_map(names), headers=headers)
+    names = reads.furnish(hub, echo)
+    for path in reads.paths([*reads.routes("GET"), *reads.pages("GET")]):
+        doors.send(hub, f"GET {path.format_map(names)}", {})
     tasks = hub.api("GET", "/tasks?phase=delivered")
     assert len({task["inputSha256"] for task in tasks}) == len(tasks) > 10
     assert verify(DataFolder(hub.data), lambda *_: None)["problems"] == []
+
+
+def test_every_write_through_every_door_is_timed_or_excused(monkeypatch):
+    assert writes.untimed() == []
+    for label in ("POST /v1/claims", "POST /console/do/cancel", "MCP hub.submit", "hub logout"):
+        monkeypatch.delitem(writes.WRITES, label)
+        assert label in writes.untimed()
 
 
 def test_a_missing_tool_is_named_in_one_line(tmp_path):
