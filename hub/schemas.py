@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 import attrs
 import msgspec
 
-from store.jsontext import JsonObject
+from store.jsontext import JsonObject, Raw
 from store.shapes import camel
 
 
@@ -18,7 +18,7 @@ def schema_of(shape: Any) -> JsonObject:
     if isinstance(shape, type) and attrs.has(shape):
         return _record(shape)
     if origin in (Union, UnionType):
-        choices = [schema_of(choice) for choice in arguments if choice is not NoneType]
+        choices = [schema_of(choice) for choice in arguments if choice not in (NoneType, Raw)]
         return choices[0] if len(choices) == 1 else {"anyOf": choices}
     if origin is Annotated:
         return schema_of(arguments[0]) | _bounds(shape)

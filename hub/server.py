@@ -1,6 +1,7 @@
 """The serving process: the doors on a socket, the first run, and a shutdown that drains."""
 
 import gc
+import os
 import secrets
 import signal
 import socket
@@ -45,6 +46,7 @@ async def run(
     announce: Callable[[str, str | None], None],
 ) -> None:
     """Serve until SIGTERM or SIGINT. `announce` gets the address and, if one was generated, the password."""
+    os.environ["PYTHONSAFEPATH"] = "1"  # or a parser's process would import from the working folder
     tls = listening.tls_context(settings)
     with (
         listening.bind(settings) as listener,

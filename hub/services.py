@@ -12,6 +12,7 @@ from actors.executor import Executor
 from actors.feeds import Feeds
 from actors.guard import Guard
 from actors.logins import Logins
+from actors.parsers import Parsers
 from actors.passwords import Passwords
 from actors.progress import Progress
 from actors.remote_queue import RemoteQueue
@@ -33,6 +34,7 @@ class Hub:
     db: Reader
     writer: Writer
     vault: Vault
+    parsers: Parsers
     passwords: Passwords
     device_logins: DeviceLogins
     visitor_rates: Allowances

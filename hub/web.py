@@ -1,7 +1,7 @@
 """What every HTTP door does alike: find the caller, read a bounded body, and word a refusal."""
 
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, TypeAlias
 
 import structlog
@@ -13,7 +13,7 @@ from store import jsontext
 from store.errors import Code, HubError
 from store.identity import callers
 from store.identity.callers import Caller
-from store.jsontext import Json
+from store.jsontext import Bulk, Json, JsonObject, Raw
 
 Scope: TypeAlias = Any
 Receive: TypeAlias = Callable[[], Awaitable[Any]]
@@ -48,8 +48,18 @@ async def read_body(hub: Hub, chunks: AsyncIterator[bytes], declared: int | None
     raise HubError(Code.INVALID_PAYLOAD, "The request's body stopped arriving. Send it again.")
 
 
-async def parse_body(hub: Hub, body: bytes) -> Json:
+async def parse_body(hub: Hub, body: bytes | Raw, bulk: Sequence[str] = ()) -> Json:
+    """`bulk` is the path to the one member that may be `Bulk`."""
+    if bulk:
+        return await bodies.work_on(
+            len(body), jsontext.decode_around, body, bulk, hub.settings.max_json_depth
+        )
     return await bodies.work_on(len(body), jsontext.decode, body, hub.settings.max_json_depth)
+
+
+async def parse_bulk(hub: Hub, given: Bulk, bulk: Sequence[str] = ()) -> JsonObject:
+    """For where the object itself is needed, however large."""
+    return await parse_body(hub, given, bulk) if isinstance(given, Raw) else given
 
 
 async def discard(chunks: AsyncIterator[bytes]) -> None:

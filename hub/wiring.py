@@ -19,6 +19,7 @@ from actors.feeds import Feeds
 from actors.guard import Guard
 from actors.indexer import Indexer
 from actors.logins import Logins
+from actors.parsers import Parsers
 from actors.passwords import Passwords
 from actors.progress import Progress
 from actors.providers import Providers
@@ -85,7 +86,7 @@ async def open_hub(
         drift: DriftWatch = DriftWatch(
             writer, db, providers, profiles, credentials, settings.drift_check_seconds
         )
-        progress, remote_queue = Progress(), RemoteQueue()
+        progress, remote_queue, parsers = Progress(), RemoteQueue(), Parsers()
         guard = Guard(writer, db, settings.hook_seconds, settings.max_hook_memory_bytes, settings.input_life)
         desk = HubDesk(writer, db, credentials, drift, guard, progress, settings.input_life)
         worker = Worker(
@@ -104,6 +105,7 @@ async def open_hub(
         writer.listen(Stopped, lambda stopped: stops.wake(stopped.task_id))
         writer.listen(ProviderRetired, lambda retired: providers.retire(retired.provider_id))
 
+        await nursery.start(parsers.run)
         await nursery.start(providers.run)
         await nursery.start(credentials.run)
         await nursery.start(logins.run)
@@ -128,6 +130,7 @@ async def open_hub(
             db=db,
             writer=writer,
             vault=vault,
+            parsers=parsers,
             passwords=Passwords(clock),
             device_logins=DeviceLogins(clock),
             visitor_rates=Allowances(),

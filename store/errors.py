@@ -77,6 +77,10 @@ class HubError(Exception):
         self.message = message
         self.details = details
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that it can be raised in another process."""
+        return HubError, (self.code, self.message), {"details": self.details}
+
     def with_details(self, **details: Any) -> "HubError":
         return HubError(self.code, self.message, **self.details | details)
 

@@ -1,6 +1,7 @@
 """JSON without loss, and the canonical form that digests are taken over."""
 
 import hashlib
+from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any, TypeAlias
 
@@ -11,7 +12,9 @@ from store.errors import Code, HubError
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
 Raw = msgspec.Raw  # text that is already JSON; `encode` copies it through untouched
+Bulk: TypeAlias = JsonObject | Raw  # an object that stays text if it is over BULK_BYTES
 
+BULK_BYTES = 64 * 1024
 MAX_DEPTH = 128
 KEPT_DEPTH = 2 * MAX_DEPTH  # for what was let in before: under a higher setting, or since wrapped in a record
 
@@ -36,32 +39,55 @@ def _one_spelling(literal: str) -> Raw:
 
 
 _decoder = msgspec.json.Decoder(float_hook=_exact)
+_members_decoder = msgspec.json.Decoder(dict[str, Raw])
 _canonical_decoder = msgspec.json.Decoder(float_hook=_one_spelling)
 _canonical_encoder = msgspec.json.Encoder(order="sorted")
 
 encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
-def decode(text: bytes | bytearray | str, max_depth: int = MAX_DEPTH) -> Json:
+def decode(text: bytes | bytearray | str | Raw, max_depth: int = MAX_DEPTH) -> Json:
     """Parse JSON, keeping every digit. Malformed or too deeply nested text is INVALID_PAYLOAD."""
-    try:
-        value = _decoder.decode(text)
-    except RecursionError:
-        raise _too_deep(max_depth) from None
-    except InvalidOperation:
-        raise HubError(
-            Code.INVALID_PAYLOAD, "The JSON holds a number whose exponent is out of range."
-        ) from None
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise HubError(Code.INVALID_PAYLOAD, f"This is not valid JSON: {error}.") from None
+    value = _read(_decoder, text, max_depth)
     if len(text) > 2 * max_depth and _nests_deeper(value, max_depth):
         raise _too_deep(max_depth)
     return value
 
 
+def decode_around(text: bytes | Raw, path: Sequence[str], max_depth: int = MAX_DEPTH) -> Json:
+    """As `decode`, but what lies at `path` is `Bulk`. Only its syntax is checked."""
+    if len(text) <= BULK_BYTES or not opens_with(text, b"{"):
+        return decode(text, max_depth)
+    if not path:
+        return text
+    return {
+        key: decode_around(value, path[1:], max_depth) if key == path[0] else decode(value, max_depth)
+        for key, value in members(text).items()
+    }
+
+
+def members(text: bytes | Raw) -> dict[str, Raw]:
+    """An object's members, each still text. This is quick, and copies nothing."""
+    found: dict[str, Raw] = _read(_members_decoder, text, MAX_DEPTH)
+    return found
+
+
+def member(value: Json, *path: str) -> Json:
+    """What lies at `path`, or None. Of text, only that part is parsed."""
+    for key in path:
+        if isinstance(value, Raw) and opens_with(value, b"{"):
+            value = members(value)
+        value = value.get(key) if isinstance(value, dict) else None
+    return decode(value) if isinstance(value, Raw) else value
+
+
+def opens_with(text: bytes | Raw, opening: bytes) -> bool:
+    return memoryview(text)[:1] == opening
+
+
 def canonical(value: Json) -> bytes:
     """The same bytes for the same value, whatever its key order, spacing and number spelling."""
-    return _canonical_encoder.encode(_canonical_decoder.decode(encode(value)))
+    return _canonical_encoder.encode(_read(_canonical_decoder, encode(value), MAX_DEPTH))
 
 
 def digest(value: Json) -> str:
@@ -74,6 +100,19 @@ def sha256(data: bytes) -> str:
 
 def pretty(value: Json) -> str:
     return msgspec.json.format(encode(value), indent=2).decode()
+
+
+def _read(decoder: msgspec.json.Decoder[Any], text: bytes | bytearray | str | Raw, max_depth: int) -> Json:
+    try:
+        return decoder.decode(text)
+    except RecursionError:
+        raise _too_deep(max_depth) from None
+    except InvalidOperation:
+        raise HubError(
+            Code.INVALID_PAYLOAD, "The JSON holds a number whose exponent is out of range."
+        ) from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise HubError(Code.INVALID_PAYLOAD, f"This is not valid JSON: {error}.") from None
 
 
 def _nests_deeper(value: Json, limit: int) -> bool:

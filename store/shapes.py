@@ -15,7 +15,7 @@ from cattrs.v import format_exception
 from msgspec import Meta
 
 from store.errors import Code, HubError
-from store.jsontext import Json
+from store.jsontext import Json, JsonObject, Raw
 
 T = TypeVar("T")
 
@@ -59,6 +59,10 @@ def dump(value: Any) -> Json:
     return value
 
 
+def is_bulk(shape: Any) -> bool:
+    return Raw in get_args(shape)
+
+
 def _default(field: "attrs.Attribute[Any]") -> Any:
     factory = getattr(field.default, "factory", None)
     return factory() if factory else field.default
@@ -94,11 +98,16 @@ def _converter(from_text: bool) -> cattrs.Converter:
         present = get_args(shape)[0]
         return lambda value, _: None if value is None else converter.structure(value, present)
 
+    def bulk(shape: Any) -> Callable[[Json, Any], Any]:
+        parsed = leaf(JsonObject | None if NoneType in get_args(shape) else JsonObject)
+        return lambda value, _: value if isinstance(value, Raw) else parsed(value, shape)
+
     # cattrs would coerce 5 into "5"; msgspec checks plain values exactly, with their `Meta` bounds.
     converter.register_structure_hook_factory(lambda shape: not _holds_record(shape), leaf)
     for plain in (str, int, float, bool, bytes):
         # These hooks also catch subclasses, and a StrEnum must come out as its member.
         converter.register_structure_hook(plain, lambda value, shape: leaf(shape)(value, shape))
+    converter.register_structure_hook_factory(is_bulk, bulk)
     converter.register_structure_hook_factory(attrs.has, record)
     converter.register_structure_hook_factory(
         lambda shape: NoneType in get_args(shape) and _holds_record(shape), optional

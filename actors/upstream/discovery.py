@@ -69,7 +69,7 @@ async def _list(target: Target, ask: Ask, method: str, member: str, identifier: 
         page = await ask(method, params)
         listed = page.get(member)
         if not isinstance(listed, list) or not all(
-            isinstance(messages.member(each, identifier), str) for each in listed
+            isinstance(jsontext.member(each, identifier), str) for each in listed
         ):
             raise messages.garbled(target, f"did not answer {method} with a list of named {member}").error
         if (size := size + len(jsontext.encode(listed))) > MAX_LIST_BYTES:

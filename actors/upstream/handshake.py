@@ -4,6 +4,7 @@ import trio
 
 from actors.upstream import messages
 from actors.upstream.session import CAPABILITIES, CLIENT, MODERN, Session
+from store import jsontext
 from store.errors import Code, HubError
 from store.jsontext import JsonObject
 
@@ -16,9 +17,9 @@ _NOT_ABOUT_THE_ERA = (Code.SOURCE_LOGIN_EXPIRED, Code.SOURCE_UNREACHABLE, Code.R
 async def negotiate(session: Session, *, probe: bool) -> None:
     """Try the modern revision first, as its specification asks, then the handshake of the older ones."""
     description = await _probe_or_initialize(session) if probe else await _initialize(session)
-    declared = messages.member(description, "capabilities")
-    session.lacks = {each for each in ("prompts", "resources") if messages.member(declared, each) is None}
-    await session.begin(messages.member(description, "capabilities", "tools", "listChanged") is True)
+    declared = jsontext.member(description, "capabilities")
+    session.lacks = {each for each in ("prompts", "resources") if jsontext.member(declared, each) is None}
+    await session.begin(jsontext.member(description, "capabilities", "tools", "listChanged") is True)
 
 
 async def _probe_or_initialize(session: Session) -> JsonObject:

@@ -7,7 +7,6 @@ from typing import TypeAlias
 from urllib.parse import urlsplit
 
 from actors.executor import Target
-from actors.upstream import messages
 from actors.upstream.session import CLIENT, SUBJECTS
 from store import jsontext
 from store.addresses import is_private_url
@@ -71,8 +70,7 @@ def routing(method: str, params: JsonObject, mirrors: dict[str, Mirrors]) -> byt
     if method in SUBJECTS and isinstance(subject := params.get(SUBJECTS[method]), str):
         lines += line("Mcp-Name", subject)
         if method == "tools/call" and subject in mirrors:
-            arguments = jsontext.decode(jsontext.encode(params.get("arguments")))  # they may be Raw
-            lines += b"".join(_mirrored(arguments, mirrors[subject]))
+            lines += b"".join(_mirrored(params.get("arguments"), mirrors[subject]))
     return lines
 
 
@@ -88,7 +86,7 @@ def find_mirrors(schema: Json, path: tuple[str, ...] = ()) -> Mirrors:
 
 def _mirrored(arguments: Json, mirrors: Mirrors) -> Iterator[bytes]:
     for name, path in mirrors.items():
-        value = messages.member(arguments, *path)
+        value = jsontext.member(arguments, *path)
         if isinstance(value, str | int | float):
             text = value if isinstance(value, str) else jsontext.canonical(value).decode()
             yield line(f"Mcp-Param-{name}", text)

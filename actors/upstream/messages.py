@@ -93,12 +93,6 @@ def as_object(text: Raw | bytes) -> JsonObject | None:
     return value if isinstance(value, dict) else None
 
 
-def member(value: Json, *path: str) -> Json:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def encode(**members: Json) -> bytes:
     return jsontext.encode({"jsonrpc": "2.0", **members})
 

@@ -74,7 +74,7 @@ async def _json_body(hub: Hub, route: Route, http: Request) -> JsonObject | None
     if route.method != "POST" or route.max_body is None:
         return None
     text = await web.read_body(hub, http.body, http.content_length, route.max_body(hub.settings))
-    body = await web.parse_body(hub, text or b"{}")
+    body = await web.parse_body(hub, text or b"{}", signature_of(route.operation).bulk)
     if not isinstance(body, dict):
         raise HubError(Code.INVALID_PAYLOAD, "The body must be a JSON object.")
     return body

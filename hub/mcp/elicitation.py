@@ -19,7 +19,7 @@ from hub.operations.context import Context
 from hub.operations.steering import TaskInput
 from store import jsontext, shapes
 from store.errors import Code, HubError
-from store.jsontext import Json, JsonObject
+from store.jsontext import Json, JsonObject, Raw
 from store.tasks import inputs
 from store.tasks.inputs import PendingInput
 
@@ -157,7 +157,7 @@ async def _ask(exchange: Exchange, question: JsonObject) -> JsonObject | None:
 
 
 def _confirmation_question(exchange: Exchange, refusal: HubError) -> JsonObject:
-    arguments = jsontext.pretty(exchange.request.members("arguments"))
+    arguments = jsontext.pretty(exchange.request.arguments)
     if len(arguments) > _SHOWN_CHARACTERS:
         hidden, request_id = len(arguments) - _SHOWN_CHARACTERS, refusal.details["confirmationId"]
         note = f"… and {hidden:,} more characters. Your queue at the hub shows them all, as {request_id}."
@@ -181,5 +181,6 @@ def _agrees(answer: Json) -> bool:
 
 
 def _subject(exchange: Exchange) -> str:
-    params = exchange.request.params
-    return jsontext.digest([params.get("name"), params.get("uri"), params.get("arguments") or {}])
+    params, given = exchange.request.params, exchange.request.arguments
+    arguments = jsontext.sha256(bytes(given)) if isinstance(given, Raw) else given
+    return jsontext.digest([params.get("name"), params.get("uri"), arguments])

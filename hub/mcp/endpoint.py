@@ -60,7 +60,7 @@ class Endpoint:
         if not (channel.takes_json or channel.can_stream):
             raise RpcError(jsonrpc.INVALID_REQUEST, "Accept application/json or text/event-stream.", 406)
         try:
-            return await web.parse_body(self._hub, body)
+            return await web.parse_body(self._hub, body, ("params", "arguments"))
         except HubError as error:
             raise RpcError(jsonrpc.PARSE_ERROR, error.message, 400) from None
 

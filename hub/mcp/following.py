@@ -13,7 +13,7 @@ from hub.mcp.exchange import Exchange
 from hub.operations import calls, tasks
 from hub.operations.calls import Call, Delivery
 from store.errors import Code, HubError
-from store.jsontext import Json, JsonObject
+from store.jsontext import Bulk, Json, JsonObject
 from store.tasks.records import ENDED, Phase, Task
 
 _HANDLE_AFTER_MS = 1000  # a client that takes task handles gets one for whatever is not quick
@@ -37,7 +37,7 @@ def key_of(exchange: Exchange, stated: Json = None) -> str | None:
 
 
 async def follow(
-    exchange: Exchange, name: str, arguments: JsonObject, present: Callable[[Delivery, Call], JsonObject]
+    exchange: Exchange, name: str, arguments: Bulk, present: Callable[[Delivery, Call], JsonObject]
 ) -> None:
     """Call a catalog entry and reply. A HubError is the caller's to word; `exchange.call` says how far it got."""
     context, state = exchange.context, elicitation.state_of(exchange)

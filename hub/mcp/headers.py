@@ -5,7 +5,6 @@ from decimal import Decimal
 from urllib.parse import urlsplit
 
 from actors.upstream.headers import Mirrors, find_mirrors
-from actors.upstream.messages import member
 from actors.upstream.session import SUBJECTS
 from hub.mcp import jsonrpc
 from hub.mcp.channel import Outlet
@@ -14,7 +13,7 @@ from store import jsontext
 from store.addresses import is_loopback
 from store.database import Reader, cached
 from store.errors import HubError
-from store.jsontext import Json, JsonObject
+from store.jsontext import Bulk, Json
 from store.providers.pinned import Tool
 
 _SUBJECTS = SUBJECTS | dict.fromkeys(("tasks/get", "tasks/update", "tasks/cancel"), "taskId")
@@ -39,10 +38,10 @@ def check_routing(outlet: Outlet, request: Request) -> None:
         raise mismatch("Mcp-Name")
 
 
-def check_mirrors(db: Reader, outlet: Outlet, tool: Tool, arguments: JsonObject) -> None:
+def check_mirrors(db: Reader, outlet: Outlet, tool: Tool, arguments: Bulk) -> None:
     """A proxy may have routed by the arguments that the tool's schema has clients copy into headers."""
     for name, path in _mirrors(db, tool).items():
-        if not _stands_for(_value(outlet, header := f"Mcp-Param-{name}"), member(arguments, *path)):
+        if not _stands_for(_value(outlet, header := f"Mcp-Param-{name}"), jsontext.member(arguments, *path)):
             raise mismatch(header)
 
 

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from store import jsontext
 from store.errors import Code, HubError
-from store.jsontext import Json, JsonObject
+from store.jsontext import Bulk, Json, JsonObject, Raw
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -59,6 +59,11 @@ class Request:
         if not isinstance(value, _OBJECT_OR_NULL):
             raise RpcError(INVALID_PARAMS, f"{self.method} takes `{name}` as an object.")
         return value or {}
+
+    @property
+    def arguments(self) -> Bulk:
+        given = self.params.get("arguments")
+        return given if isinstance(given, Raw) else self.members("arguments")
 
 
 @frozen

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from hub import web
 from hub.mcp import following, jsonrpc, pages, primitives, results
 from hub.mcp.exchange import Exchange
 from hub.mcp.jsonrpc import RpcError
@@ -36,7 +37,10 @@ async def list_prompts(exchange: Exchange) -> None:
 
 async def get_prompt(exchange: Exchange) -> None:
     context = exchange.context
-    name, arguments = exchange.request.text("name"), exchange.request.members("arguments")
+    name, arguments = (
+        exchange.request.text("name"),
+        await web.parse_bulk(context.hub, exchange.request.arguments),
+    )
     if not all(isinstance(value, str) for value in arguments.values()):
         raise RpcError(jsonrpc.INVALID_PARAMS, "A prompt's arguments are strings.")
     source = _by_name(context.db, context.caller).get(name)

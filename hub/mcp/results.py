@@ -6,24 +6,23 @@ from hub.mcp.clients import OLDEST, Client
 from hub.operations.calls import Call, Delivery
 from store import jsontext
 from store.errors import Code, HubError
-from store.jsontext import JsonObject, Raw
+from store.jsontext import JsonObject, Raw, members, opens_with
 
 _JOINED = "This repeats an earlier call whose answer never arrived, so it was not sent again."
 _OF_THE_HOP = ("resultType", "ttlMs", "cacheScope")  # what the upstream said to the hub, not to the client
 _RESERVED_META = ("hub/", "io.modelcontextprotocol/")
 
-_members = msgspec.json.Decoder(dict[str, Raw]).decode
 _items = msgspec.json.Decoder(list[Raw]).decode
 
 
 def forwarded(delivery: Delivery, call: Call) -> JsonObject:
     """The members stay encoded, so nothing in them is lost and a large one costs only a copy."""
-    result: JsonObject = _members(delivery.result)
+    result: JsonObject = members(delivery.result)
     for member in _OF_THE_HOP:
         result.pop(member, None)
     meta = meta_of(call) | {"hub/evidenceId": delivery.evidence_id}
-    if "_meta" in result and _is(theirs := result["_meta"], b"{"):
-        meta |= {key: value for key, value in _members(theirs).items() if not key.startswith(_RESERVED_META)}
+    if "_meta" in result and opens_with(theirs := result["_meta"], b"{"):
+        meta |= {key: value for key, value in members(theirs).items() if not key.startswith(_RESERVED_META)}
     result["_meta"] = meta
     return result
 
@@ -31,10 +30,10 @@ def forwarded(delivery: Delivery, call: Call) -> JsonObject:
 def of_tool(delivery: Delivery, call: Call, client: Client) -> JsonObject:
     result = forwarded(delivery, call)
     content = result.setdefault("content", Raw(b"[]"))
-    if (call.joined or client.revision == OLDEST) and _is(content, b"["):
+    if (call.joined or client.revision == OLDEST) and opens_with(content, b"["):
         blocks = [_without_link(block) if client.revision == OLDEST else block for block in _items(content)]
         result["content"] = [text(f"{_JOINED} Its outcome:"), *blocks] if call.joined else blocks
-    if not client.modern and not _is(structured := result.get("structuredContent", Raw(b"{}")), b"{"):
+    if not client.modern and not opens_with(structured := result.get("structuredContent", Raw(b"{}")), b"{"):
         result["structuredContent"] = {"result": structured}  # older revisions allow only an object
     return result
 
@@ -65,9 +64,5 @@ def meta_of(call: Call) -> JsonObject:
 
 def _without_link(block: Raw) -> Raw | JsonObject:
     """The oldest revision has no resource links, so its clients get one as text."""
-    is_link = _is(block, b"{") and bytes(_members(block).get("type", b"")) == b'"resource_link"'
+    is_link = opens_with(block, b"{") and bytes(members(block).get("type", b"")) == b'"resource_link"'
     return text(jsontext.encode(block).decode()) if is_link else block
-
-
-def _is(value: Raw, opening: bytes) -> bool:
-    return memoryview(value)[:1] == opening

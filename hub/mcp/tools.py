@@ -2,18 +2,20 @@
 
 from functools import partial
 
+from hub import web
 from hub.mcp import elicitation, following, headers, pages, results
 from hub.mcp.control import CONTROLS, Control
 from hub.mcp.definitions import Dialect, dialect_of
 from hub.mcp.exchange import Exchange
 from hub.mcp.pages import Entries
 from hub.operations import control as control_calls
+from hub.operations.context import signature_of
 from hub.operations.control import Recorded
 from store import jsontext
 from store.database import Reader, cached
 from store.errors import HubError, not_found
 from store.identity.callers import Caller
-from store.jsontext import JsonObject, Raw
+from store.jsontext import Bulk, Raw
 from store.providers import catalog
 from store.providers.pinned import CALL_TOOL, Tool
 
@@ -36,7 +38,7 @@ async def list_tools(exchange: Exchange) -> None:
 
 
 async def call_tool(exchange: Exchange) -> None:
-    name, arguments = exchange.request.text("name"), exchange.request.members("arguments")
+    name, arguments = exchange.request.text("name"), exchange.request.arguments
     try:
         if control := CONTROLS.get(name):
             await _call_control(exchange, control, arguments)
@@ -46,7 +48,7 @@ async def call_tool(exchange: Exchange) -> None:
         await exchange.reply(results.refusal(error, exchange.call))
 
 
-async def _call_provider(exchange: Exchange, name: str, arguments: JsonObject) -> None:
+async def _call_provider(exchange: Exchange, name: str, arguments: Bulk) -> None:
     context, client = exchange.context, exchange.client
     tool = catalog.callable_tool(context.db, context.caller, None, name)
     if tool.method != CALL_TOOL:
@@ -56,7 +58,8 @@ async def _call_provider(exchange: Exchange, name: str, arguments: JsonObject) -
     await following.follow(exchange, name, arguments, partial(results.of_tool, client=client))
 
 
-async def _call_control(exchange: Exchange, control: Control, arguments: JsonObject) -> None:
+async def _call_control(exchange: Exchange, control: Control, given: Bulk) -> None:
+    arguments = await web.parse_bulk(exchange.context.hub, given, signature_of(control.operation).bulk)
     fields, key = control.fields(arguments), following.key_of(exchange, arguments.get("idempotencyKey"))
 
     async def run(confirmation: str | None) -> Recorded:

@@ -15,21 +15,20 @@ from hub import links
 from hub.operations.context import Context, InScope
 from hub.operations.replies import Listing
 from hub.services import Hub
-from store import blobs, jsontext
+from store import jsontext
 from store.blobs import Blob
 from store.database import Aborted, Reader, Transaction, cached
 from store.errors import Code, HubError
-from store.folder import DataFolder
 from store.identity import callers, policy
 from store.identity.callers import Caller
 from store.ids import HOUR, MINUTE
-from store.jsontext import JsonObject, Raw
+from store.jsontext import Bulk, JsonObject, Raw
 from store.materials import evidence
 from store.providers import catalog
 from store.providers.pinned import Tool
 from store.receipts import Attempt, ControlAttempt
 from store.shapes import Key, Line, Name
-from store.tasks import admission, leases, records
+from store.tasks import admission, arguments, leases, records
 from store.tasks.admission import Admission, Submission
 from store.tasks.records import ENDED, SETTLED, Flow, Task
 
@@ -40,7 +39,7 @@ WaitMs: TypeAlias = Annotated[int, Meta(ge=0, le=3_600_000)]
 class ToolCall:
     name: str
     idempotency_key: Key
-    arguments: JsonObject = Factory(dict)
+    arguments: Bulk = Factory(dict)
     wait_ms: WaitMs | None = None
     confirmation: Line | None = None
     scope: Name | None = None
@@ -51,7 +50,7 @@ class HandOver:
     title: Line
     tool: str
     idempotency_key: Key
-    input: JsonObject = Factory(dict)
+    input: Bulk = Factory(dict)
     private: bool = False
     confirmation: Line | None = None
     scope: Name | None = None
@@ -100,7 +99,7 @@ async def call_tool(context: Context, request: ToolCall) -> JsonObject:
 
 async def hand_over(context: Context, request: HandOver) -> JsonObject:
     tool = catalog.callable_tool(context.db, context.caller, request.scope, request.tool)
-    arguments, args_digest = await checked(context, tool, request.input)
+    blob, args_digest = await checked(context, tool, request.input)
     content = jsontext.digest([request.title, tool.name, args_digest, request.private])
     attempt = context.attempt or Attempt(
         context.caller.id, tool.provider.scope_id, "submit", request.idempotency_key, content
@@ -109,7 +108,7 @@ async def hand_over(context: Context, request: HandOver) -> JsonObject:
         context,
         Submission(
             tool=tool,
-            arguments=arguments,
+            arguments=blob,
             args_digest=args_digest,
             attempt=attempt,
             keyless=isinstance(attempt, ControlAttempt) and attempt.keyless,
@@ -125,21 +124,21 @@ async def hand_over(context: Context, request: HandOver) -> JsonObject:
 async def start(
     context: Context,
     name: str,
-    given: JsonObject,
+    given: Bulk,
     key: str | None,
     confirmation: str | None,
     scope: str | None = None,
 ) -> Call:
     """Admit a direct call. From here on it runs, whatever becomes of its caller."""
     tool = catalog.callable_tool(context.db, context.caller, scope, name)
-    arguments, args_digest = await checked(context, tool, given)
+    blob, args_digest = await checked(context, tool, given)
     used_key = key or f"hub-{context.hub.clock():x}-{secrets.token_hex(8)}"
     attempt = Attempt(context.caller.id, tool.provider.scope_id, f"call {tool.name}", used_key, args_digest)
     admitted = await _admit(
         context,
         Submission(
             tool=tool,
-            arguments=arguments,
+            arguments=blob,
             args_digest=args_digest,
             attempt=attempt,
             keyless=key is None,
@@ -224,25 +223,11 @@ def _listing(db: Reader, caller: Caller, scope: str | None) -> Listing:
     return Listing.of([tool.definition | {"name": tool.name} | tool.governance for tool in tools])
 
 
-async def checked(context: Context, tool: Tool, given: JsonObject) -> tuple[Blob, str]:
+async def checked(context: Context, tool: Tool, given: Bulk) -> tuple[Blob, str]:
     """Arguments that fit the tool's schema, ready to be stored, and their canonical digest."""
-    # What is sent is this encoding of what is checked, so the upstream cannot read a repeated key another way.
-    encoded = encoded_within_limit(context, given)
-    return await bodies.work_on(len(encoded), _check_and_prepare, context.db.folder, tool, given, encoded)
-
-
-def encoded_within_limit(context: Context, given: JsonObject) -> bytes:
-    encoded, limit = jsontext.encode(given), context.hub.settings.max_arguments_bytes
-    if len(encoded) > limit:
-        raise HubError(
-            Code.BODY_TOO_LARGE, f"The arguments are larger than {limit:,} bytes.", limitBytes=limit
-        )
-    return encoded
-
-
-def _check_and_prepare(folder: DataFolder, tool: Tool, given: JsonObject, encoded: bytes) -> tuple[Blob, str]:
-    tool.check(given)
-    return blobs.prepare(folder, encoded), jsontext.digest(given)
+    hub, text = context.hub, jsontext.encode(given)
+    limits = hub.settings.max_arguments_bytes, hub.settings.max_json_depth
+    return await hub.parsers.work_on(len(text), arguments.prepare, hub.db.folder, tool, text, *limits)
 
 
 def _pace(context: Context, scope_id: str) -> None:

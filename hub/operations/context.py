@@ -8,7 +8,7 @@ from attrs import evolve, fields_dict, frozen
 
 from actors.allowances import Rate
 from hub.services import Hub
-from store import jsontext, receipts, shapes
+from store import receipts, shapes
 from store.database import Reader, Transaction
 from store.identity import callers
 from store.identity.callers import Caller
@@ -96,12 +96,16 @@ class Signature:
     public: bool
     request: type[Any]
     own_key: bool  # it sees to its idempotency key itself
+    bulk: tuple[str, ...]  # the path to the field that may be `Bulk`, if it has one
 
 
 @cache
 def signature_of(operation: Operation) -> Signature:
     who, request, *_ = get_type_hints(operation).values()
-    return Signature(who is Visitor, request, "idempotency_key" in fields_dict(request))
+    bulk = tuple(
+        shapes.camel(name) for name, shape in get_type_hints(request).items() if shapes.is_bulk(shape)
+    )
+    return Signature(who is Visitor, request, "idempotency_key" in fields_dict(request), bulk)
 
 
 async def invoke(
@@ -113,15 +117,15 @@ async def invoke(
     request = shapes.parse(signature.request, fields, from_text=from_text)
     if key is not None and isinstance(who, Context):
         shapes.parse(_Keyed, {"idempotencyKey": key})
-        who = evolve(who, attempt=_attempt(operation, who.caller, request, key))
+        who = evolve(who, attempt=await _attempt(operation, who, request, key))
         if (first := who.replay(who.db)) is not None:
             return first
     return await operation(who, request)
 
 
-def _attempt(operation: Operation, caller: Caller, request: object, key: str) -> Attempt:
-    content = shapes.dump(request)
+async def _attempt(operation: Operation, context: Context, request: object, key: str) -> Attempt:
+    caller, content = context.caller, shapes.dump(request)
     own_scopes = [grant.scope.name for grant in caller.grants.values()]
     scope = content.pop("scope", own_scopes[0] if len(own_scopes) == 1 else "")
     action = f"{operation.__module__.rpartition('.')[2]}.{operation.__name__}"
-    return Attempt(caller.id, scope.lower(), action, key, jsontext.digest(content))
+    return Attempt(caller.id, scope.lower(), action, key, await context.hub.parsers.digest(content))

@@ -14,7 +14,7 @@ from store.jsontext import JsonObject
 from store.materials import control_receipts
 from store.receipts import ControlAttempt, ControlReceipt
 
-_NOT_CONTENT = ("scope", "confirmation", "idempotencyKey")
+_NOT_CONTENT = {"scope", "confirmation", "idempotencyKey"}
 
 
 @frozen
@@ -30,8 +30,9 @@ async def run(
     signature, used_key = signature_of(operation), key or new_id("hub", context.hub.clock())
     own_key = {"idempotencyKey": used_key} if signature.own_key else {}
     request = shapes.parse(signature.request, fields | own_key)
-    content = jsontext.encode({field: value for field, value in fields.items() if field not in _NOT_CONTENT})
-    digest = await bodies.work_on(len(content), jsontext.digest, jsontext.Raw(content))
+    digest = await context.hub.parsers.digest(
+        {field: fields[field] for field in fields.keys() - _NOT_CONTENT}
+    )
     scope = fields.get("scope")
     scope_ids = tuple(held.id for held in context.caller.scopes(scope, action))
     attempt = ControlAttempt(

@@ -15,21 +15,21 @@ from store.errors import Code, HubError, not_found
 from store.identity.callers import Caller
 from store.identity.roles import Action
 from store.identity.scopes import Scope
-from store.jsontext import Json, JsonObject
+from store.jsontext import Bulk, Json, JsonObject
 from store.receipts import Attempt
 from store.runs import admission, records, trials
 from store.runs.admission import Plan
 from store.runs.orders import RunOrder
 from store.runs.steps import Step
 from store.shapes import Key, Line, Name
-from store.tasks import leases
+from store.tasks import arguments, leases
 
 
 @frozen(kw_only=True)
 class _Request:
     idempotency_key: Key
     title: Line | None = None
-    input: JsonObject = Factory(dict)
+    input: Bulk = Factory(dict)
     tools: tuple[Line, ...] = ()
     runner: Name | None = None
     worker: Name | None = None
@@ -112,10 +112,12 @@ async def note(context: Context, request: Note) -> JsonObject:
 
 async def _admit(context: Context, request: _Request, scope: Scope, skill: str | Item) -> JsonObject:
     """`skill` is an approved one's name, or a draft."""
-    given = await bodies.prepare(context.db.folder, calls.encoded_within_limit(context, request.input))
+    text = arguments.within_limit(jsontext.encode(request.input), context.hub.settings.max_arguments_bytes)
+    stated = await bodies.work_on(len(text), jsontext.decode, text, context.hub.settings.max_json_depth)
+    given = await bodies.prepare(context.db.folder, text)
     how = request.tools, (), request.runner, request.worker, request.private
     content = [skill if isinstance(skill, str) else skill.sha256, request.title, request.input, *how]
-    digest = await bodies.work_on(given.size, jsontext.digest, content)
+    digest = await context.hub.parsers.digest(content)
     attempt = context.attempt or Attempt(context.caller.id, scope.id, "run", request.idempotency_key, digest)
 
     def admit(tx: Transaction, caller: Caller) -> JsonObject:
@@ -124,7 +126,7 @@ async def _admit(context: Context, request: _Request, scope: Scope, skill: str |
         else:
             asset, draft = trials.keep_draft(tx, caller, scope, skill)
         title = request.title or f"{'Trial' if draft else 'Run'} of {asset.name}"
-        plan = Plan(caller.id, asset, *how, draft=draft, input=request.input)
+        plan = Plan(caller.id, asset, *how, draft=draft, input=stated)
         limit = context.hub.settings.max_queued_tasks
         return {"taskId": admission.admit(tx, plan, title, given, limit, caller).id, "deduplicated": False}
 

@@ -10,7 +10,7 @@ from hub.operations import calls
 from hub.operations.context import ById, Context
 from store import jsontext
 from store.errors import Code, HubError
-from store.jsontext import JsonObject
+from store.jsontext import Bulk, JsonObject
 from store.providers import catalog
 from store.shapes import Line, Name, Paragraph
 from store.tasks import confirmations, reconciling, records, steering
@@ -24,7 +24,7 @@ class TaskInput:
     pending_input_id: Line | None = None
     action: Literal["accept", "decline", "cancel"] = "accept"
     response: JsonObject | None = None
-    input: JsonObject | None = None
+    input: Bulk | None = None
     input_revision_id: Line | None = None  # if given, the revision that the sender saw
     confirmation: Line | None = None
     scope: Name | None = None

@@ -46,3 +46,17 @@ def test_nesting_is_allowed_exactly_to_the_limit():
     assert jsontext.decode('{"a":' * 7 + '["[[[[[[[[[["]' + "}" * 7, max_depth=8)
     with refused("INVALID_PAYLOAD", "deeper than 8"):
         jsontext.decode('{"a":' * 8 + "[]" + "}" * 8, max_depth=8)
+
+
+@quick
+@given(values, values)
+def test_only_a_large_object_at_the_path_stays_text(beside, within):
+    bulk = {"within": within, "filling": "x" * jsontext.BULK_BYTES}
+    whole = {"params": {"arguments": bulk, "beside": beside}, "arguments": bulk}
+
+    decoded = jsontext.decode_around(json.dumps(whole, indent=1).encode(), ("params", "arguments"))
+
+    assert jsontext.member(decoded, "params", "arguments", "within") == within
+    assert jsontext.digest(decoded) == jsontext.digest(whole)
+    assert isinstance(decoded["params"].pop("arguments"), jsontext.Raw)
+    assert decoded == {"params": {"beside": beside}, "arguments": bulk}
