@@ -142,12 +142,15 @@ async def test_stalled_clients_make_way_for_one_that_speaks_but_a_stream_stays(h
 
 
 @pytest.mark.parametrize("settings", [{"connection_idle_seconds": 0.2, "body_seconds": 0.2}])
-async def test_a_client_that_trickles_stalls_or_never_reads_is_let_go(hub):
+async def test_a_client_that_trickles_or_stalls_is_let_go(hub):
     await trickle_until_cut_off(await connect(hub, b"GET /healthz HTTP/1.1\r\nX: "), b"x")
 
     stalled = await connect(hub, head(hub.admin, "POST /v1/tasks", "Content-Length: 9") + b"{")
     assert b"stopped arriving" in await rest_of(stalled)
 
+
+@pytest.mark.parametrize("settings", [{"connection_idle_seconds": 0.2}])
+async def test_a_client_that_never_reads_is_let_go(hub):
     material = (await hub.admin.request("POST", "/v1/originals?name=a.bin", b"\0" * 12 * MIB)).json()["data"]
     deaf = await connect(hub, head(hub.admin, f"GET /v1/materials/{material['id']}/content"))
     await trickle_until_cut_off(deaf, b"\n")
