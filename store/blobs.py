@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -158,10 +159,7 @@ def read(folder: DataFolder, blob: Blob) -> bytes:
             "These bytes were removed by their scope's policy. Their SHA-256 and size are still on record."
         )
         raise HubError(Code.BODY_EXPIRED, message, sha256=blob.sha256)
-    try:
-        data = path_of(folder, blob.sha256).read_bytes() if blob.inline is None else blob.inline
-    except OSError:
-        raise damaged(blob.sha256) from None
+    data = _read_once(path_of(folder, blob.sha256)) if blob.inline is None else blob.inline
     if sha256(data) != blob.sha256:
         raise damaged(blob.sha256)
     return data
@@ -210,6 +208,15 @@ def _place_for(folder: DataFolder, digest: str) -> Path:
     path.parent.mkdir(exist_ok=True)
     sync_folder(folder.blobs)
     return path
+
+
+def _read_once(path: Path) -> bytes:
+    """Most are never read again. Left in the system's cache, they would push the database out of it."""
+    with _reading(path) as file:
+        data = file.read()
+        if sys.platform == "linux":
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return data
 
 
 @contextmanager

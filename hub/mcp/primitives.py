@@ -6,7 +6,6 @@ from urllib.parse import quote
 
 from attrs import frozen
 
-from actors import bodies
 from hub.harness import items, manifests
 from hub.harness.adapters import ADAPTERS
 from hub.mcp import results
@@ -73,7 +72,7 @@ def visible(db: Reader, caller: Caller) -> list[Primitive]:
 async def expand(context: Context, primitive: Primitive, arguments: Mapping[str, str]) -> JsonObject:
     db, manifest = context.db, primitive.revision.manifest
     entry = next(file for file in primitive.revision.files if file.path == manifest["entry"])
-    data = await bodies.read(db.folder, blobs.find(db, entry.sha256))
+    data = await context.read(blobs.find(db, entry.sha256))
     adapter = ADAPTERS[manifest["sourceHarness"]]
     form = (primitive.asset.kind == COMMAND and adapter.commands) or adapter.skills
     body = manifests.read_entry(items.File(entry.path, data), form).body

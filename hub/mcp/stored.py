@@ -4,7 +4,6 @@ import base64
 import mimetypes
 from contextlib import suppress
 
-from actors import bodies
 from hub.mcp import primitives
 from hub.operations.context import Context
 from store import blobs, jsontext
@@ -49,7 +48,7 @@ async def read(context: Context, uri: str) -> JsonObject:
         raise HubError(
             Code.RESULT_TOO_LARGE, f"This is larger than {limit:,} bytes. Download it from the API."
         )
-    data = await bodies.read(context.db.folder, blob)
+    data = await context.read(blob)
     return {"uri": uri, "mimeType": media_type, "_meta": {"hub/sha256": blob.sha256}} | _content(data)
 
 
@@ -63,9 +62,8 @@ def _find(db: Reader, caller: Caller, uri: str) -> tuple[Blob, str]:
         return material.blob(db), material.media_type
     for skill in primitives.visible(db, caller):
         if identifier.startswith(skill.asset.id) and (file := skill.attachments.get(uri)):
-            return blobs.find(db, file.sha256), mimetypes.guess_type(file.path)[
-                0
-            ] or "application/octet-stream"
+            media_type, _ = mimetypes.guess_type(file.path)
+            return blobs.find(db, file.sha256), media_type or "application/octet-stream"
     raise not_found("such resource")
 
 

@@ -27,6 +27,6 @@ async def read_audit(context: Context, request: Filter) -> JsonObject:
 async def open_call(context: Context, request: Opening) -> JsonObject:
     opened = await context.write(audit_trail.open_bodies, request.id, request.reason)
     task = records.get(context.db, request.id)
-    arguments = await bodies.read(context.db.folder, records.input_of(context.db, task))
+    arguments = await context.read(records.input_of(context.db, task))
     delivery = await calls.delivery_of(context, task, task.evidence_id) if task.evidence_id else None
     return opened | {"arguments": Raw(arguments)} | (delivery.to_json() if delivery else {"result": None})

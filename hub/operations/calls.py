@@ -9,7 +9,7 @@ import trio
 from attrs import Factory, define, frozen
 from msgspec import Meta
 
-from actors import bodies, traces
+from actors import traces
 from actors.allowances import Rate
 from hub import links
 from hub.operations.context import Context, InScope
@@ -201,7 +201,7 @@ async def answer(context: Context, call: Call, task: Task) -> Delivery:
 async def delivery_of(context: Context, task: Task, evidence_id: str) -> Delivery:
     try:
         blob, sanitized = evidence.content(context.db, evidence_id)
-        return Delivery(evidence_id, blob.sha256, sanitized, await bodies.read(context.db.folder, blob))
+        return Delivery(evidence_id, blob.sha256, sanitized, await context.read(blob))
     except HubError as error:
         raise error.with_details(taskId=task.id) from None
 

@@ -1,14 +1,17 @@
 """Who an operation runs for, and how doors invoke one."""
 
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, Concatenate, ParamSpec, TypeAlias, get_type_hints
 
 from attrs import evolve, fields_dict, frozen
 
+from actors import bodies
 from actors.allowances import Rate
 from hub.services import Hub
 from store import receipts, shapes
+from store.blobs import INLINE_BYTES, Blob
 from store.database import Reader, Transaction
 from store.identity import callers
 from store.identity.callers import Caller
@@ -18,6 +21,9 @@ from store.shapes import Key, Name
 
 P = ParamSpec("P")
 Operation: TypeAlias = Callable[[Any, Any], Awaitable[Any]]
+
+# Set for each HTTP request. It waits until memory can be spared for so many bytes, or refuses.
+room_for_reply: ContextVar[Callable[[int], Awaitable[None]]] = ContextVar("room_for_reply")
 
 
 @frozen
@@ -45,6 +51,13 @@ class Context:
     def current_caller(self) -> Caller:
         """The caller's authority now, for after a wait."""
         return callers.current(self.hub.db, self.caller.token_id, self.hub.clock())
+
+    async def read(self, blob: Blob) -> bytes:
+        """Stored bytes for the reply, checked against their SHA."""
+        if blob.size > INLINE_BYTES and (make_room := room_for_reply.get(None)):
+            await make_room(blob.size)
+            self.current_caller()  # a token that was revoked meanwhile gets nothing
+        return await bodies.read(self.db.folder, blob)
 
     async def write(
         self,

@@ -53,7 +53,7 @@ async def run(
 async def _replayed(context: Context, receipt: ControlReceipt, action: Action) -> Recorded:
     db = context.db
     control_receipts.require(db, context.current_caller(), receipt, action)
-    first = await bodies.read(db.folder, blobs.find(db, receipt.sha256))
+    first = await context.read(blobs.find(db, receipt.sha256))
     reply = await bodies.work_on(len(first), receipts.decode, first)
     return Recorded(receipt, jsontext.encode(reply | {"deduplicated": True}))
 

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 
+import trio
 from attrs import define
 
 from hub import web
@@ -33,6 +34,7 @@ class _Pool:
 class Seat:
     client: bytes
     since: float
+    refusable: bool  # its reply may be refused, since no work is lost by that
     body_bytes: int = 0
     reply_bytes: int = 0
 
@@ -44,12 +46,13 @@ class Capacity:
         self._active = _Pool(settings.max_active_requests)
         self._bytes = _Pool(settings.max_bytes_in_flight)
         self._active_seats = OrderedDict[Seat, None]()
+        self._awaiting_bytes = trio.lowlevel.ParkingLot()
 
     @property
     def crowded(self) -> bool:
         return self._active.free <= self._active.size / 2
 
-    def admit(self, client: bytes, now: float) -> Seat:
+    def admit(self, client: bytes, now: float, *, refusable: bool) -> Seat:
         if not self._active.has_room(client):
             while (
                 self._active_seats
@@ -62,7 +65,7 @@ class Capacity:
             raise _busy("requests that wait")
         if client in self._bytes.held and not self._bytes.has_room(client):
             raise _busy("large requests and replies")
-        seat = Seat(client, now)
+        seat = Seat(client, now, refusable)
         self._open.add(client, 1)
         self._active.add(client, 1)
         self._active_seats[seat] = None
@@ -81,25 +84,36 @@ class Capacity:
         if seat.body_bytes:
             self._bytes.add(seat.client, -seat.body_bytes)
             seat.body_bytes = 0
-        self._require_bytes(seat.client, size)
+        if not self._fits(seat, size):
+            self._awaiting_bytes.unpark_all()
+            raise _busy("large requests and replies")
         seat.body_bytes = size
         self._bytes.add(seat.client, size)
 
-    def hold_reply(self, seat: Seat, size: int, *, refusable: bool) -> None:
-        if refusable:
-            self._require_bytes(seat.client, min(size, self._bytes.size))
-        seat.reply_bytes = size
-        self._bytes.add(seat.client, size)
+    async def expect_reply(self, seat: Seat, size: int) -> None:
+        """Before its bytes are read. A seat that holds some never waits, or such seats could wait for each other."""
+        while not (seat.refusable or seat.body_bytes or seat.reply_bytes or self._fits(seat, size)):
+            self.step_aside(seat)
+            await self._awaiting_bytes.park()
+        self.hold_reply(seat, seat.reply_bytes + size)
+
+    def hold_reply(self, seat: Seat, size: int) -> None:
+        """`size` is the whole reply, or all of it so far."""
+        if seat.refusable and not (seat.reply_bytes or self._fits(seat, size)):
+            raise _busy("large requests and replies")
+        if size > seat.reply_bytes:
+            self._bytes.add(seat.client, size - seat.reply_bytes)
+            seat.reply_bytes = size
 
     def release(self, seat: Seat) -> None:
         self.step_aside(seat)
         self._open.add(seat.client, -1)
         if size := seat.body_bytes + seat.reply_bytes:
             self._bytes.add(seat.client, -size)
+            self._awaiting_bytes.unpark_all()
 
-    def _require_bytes(self, client: bytes, size: int) -> None:
-        if not self._bytes.has_room(client, size):
-            raise _busy("large requests and replies")
+    def _fits(self, seat: Seat, size: int) -> bool:
+        return self._bytes.has_room(seat.client, min(size, self._bytes.size))
 
 
 def _busy(what: str) -> HubError:

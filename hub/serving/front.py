@@ -4,6 +4,7 @@ import itertools
 import secrets
 import time
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import structlog
@@ -15,6 +16,7 @@ from hub import web
 from hub.api.app import create_app
 from hub.mcp.channel import CallerLeft, Channel
 from hub.mcp.endpoint import Endpoint, refuse
+from hub.operations import context
 from hub.services import Hub
 from hub.serving.capacity import Capacity, Seat
 from hub.web import Receive, Scope, Send
@@ -50,7 +52,7 @@ class Front:
             nonlocal replying
             if message["type"] == "http.response.start":
                 if seat:
-                    self._seat_reply(seat, scope["method"], dict(message["headers"]))
+                    self._seat_reply(seat, dict(message["headers"]))
                 replying = True
                 message["headers"].append((b"x-request-id", trace.request_id.encode()))
                 self._record(scope, door, message["status"], time.perf_counter() - began)
@@ -60,7 +62,9 @@ class Front:
         client = headers.get(b"authorization") or headers.get(b"cookie", _ANONYMOUS)
         large = chunked or declared > _SMALL_BYTES
         try:
-            seat = self._capacity.admit(self._proven(client) if large else client, began)
+            client = self._proven(client) if large else client
+            seat = self._capacity.admit(client, began, refusable=scope["method"] == "GET")
+            context.room_for_reply.set(partial(self._capacity.expect_reply, seat))
             if declared > _SMALL_BYTES and seat.client != _ANONYMOUS:  # a stranger's word reserves nothing
                 self._capacity.hold_body(seat, declared)
             body = self._metered(seat, receive) if large else receive
@@ -99,11 +103,11 @@ class Front:
 
         return metered
 
-    def _seat_reply(self, seat: Seat, method: str, headers: dict[bytes, bytes]) -> None:
+    def _seat_reply(self, seat: Seat, headers: dict[bytes, bytes]) -> None:
         self._capacity.step_aside(seat)
         size = int(headers.get(b"content-length", 0))
         if size > _SMALL_BYTES and b"content-disposition" not in headers:  # a download is never held whole
-            self._capacity.hold_reply(seat, size, refusable=method == "GET")
+            self._capacity.hold_reply(seat, size)
 
     def _record(self, scope: Scope, door: str, status: int, seconds: float) -> None:
         self._hub.metrics.count_request(door, status, seconds)
