@@ -40,4 +40,4 @@ def tool(name: str, description: str, required: Sequence[str] = (), **texts: str
 
 
 def too_large(limit: int) -> HubError:
-    return HubError(Code.RESULT_TOO_LARGE, f"The document is larger than {limit:,} bytes.", limit=limit)
+    return HubError(Code.RESULT_TOO_LARGE, f"The document is larger than {limit:,} bytes.", limitBytes=limit)

@@ -117,7 +117,7 @@ def garbled(target: Target, what: str = "answered with something that is not an 
 
 def too_large(target: Target, limit: int) -> Lost:
     what = f"sent a result of more than {limit} bytes; ask it for less"
-    return Lost(failure(target, Code.RESULT_TOO_LARGE, what, limit=limit))
+    return Lost(failure(target, Code.RESULT_TOO_LARGE, what, limitBytes=limit))
 
 
 def judge_fault(target: Target, fault: Fault) -> Refused | Lost:

@@ -2,9 +2,11 @@ from contextlib import AsyncExitStack, suppress
 
 import pytest
 import trio
+import trio.testing
 
 from hub.serving import capacity
 from hub.settings import MIB
+from store import blobs
 from tests.hub.faults.wires import connect, head, rest_of
 from tests.hubs import new_key, refused, text_of
 from tests.upstreams import until
@@ -115,6 +117,29 @@ async def test_replies_that_nobody_reads_count_against_their_client(hub, upstrea
         assert text_of((await hub.admin.call("up.echo", {"text": "small"}))["result"]) == "small"
     await served_again(deaf)
     assert len(text_of((await deaf.ended(task_id))["result"])) == 10 * MIB
+
+
+@pytest.mark.parametrize("settings", [{"max_bytes_in_flight": 16 * MIB}])
+async def test_a_calls_large_result_waits_for_room_and_is_not_read_until_then(hub, upstream):
+    await hub.provider("up", upstream.http())
+    hog, asked = await hub.admin.agent(), {"size": 2 * MIB}
+    first = await hub.admin.call("up.big", asked, idempotencyKey="asked-twice")
+    stored = blobs.path_of(hub.folder, first["sha256"])
+    aside, replies = stored.rename(stored.with_name("aside")), []
+
+    async def ask_again():
+        replies.append(await hub.admin.call("up.big", asked, idempotencyKey="asked-twice"))
+
+    announced = head(hog, "POST /mcp", f"Content-Length: {15 * MIB}") + b"{"
+    async with trio.open_nursery() as nursery, await connect(hub, announced):
+        await first_refusal(hog)
+        with refused("RATE_LIMITED"):
+            await hub.admin.ended(first["taskId"])
+        nursery.start_soon(ask_again)
+        await trio.testing.wait_all_tasks_blocked(0.05)
+        assert not replies
+        aside.rename(stored)
+    assert replies[0]["result"] == first["result"]
 
 
 @pytest.mark.parametrize("settings", [{"max_connections": 16}])
