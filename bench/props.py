@@ -165,6 +165,14 @@ class Props:
     def bot(self) -> Fields:
         return {"name": name(), "skill": "report", "trigger": {"event": "webhook"}, "worker": "idle"}
 
+    def running_bot(self) -> Fields:
+        """The one with a past."""
+        [bot] = (each for each in self.hub.api("GET", "/bots") if each["name"] == "nightly")
+        return self.done("POST /v1/bots/{id}/activate", {"id": bot["id"], "_name": bot["name"]})
+
+    def event(self, bot: Fields) -> Fields:
+        return {**bot, "externalId": name(), "_token": self.post("/bots/{id}/secret", bot)["token"]}
+
     def hook(self) -> Fields:
         return HANDLER | {"name": name(), "tools": ["none.*"], "_file": self.file(HANDLER["source"])}
 

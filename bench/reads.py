@@ -42,7 +42,9 @@ _SUBJECTS = {
 _QUERIES: Mapping[str, tuple[str, ...]] = {
     "/v1/materials/search": ("?query=gateway",),
     "/v1/assets/{id}/harness-export": ("?target=opencode",),
-    "/v1/tasks": ("", "?phase=failed", "?phase=cancelled"),
+    "/v1/tasks": ("", "?phase=failed", "?phase=cancelled", "?before=tsk_{longAgo}"),
+    "/v1/bots/{id}/runs": ("", "?before={oldestRun}"),
+    "/v1/materials": ("", "?cursor={longAgo}", "?task={task}"),
     "/v1/audit": ("", "?action=none"),
     "/console/work": ("", "?phase=failed", "?queue=exceptions"),
     "/console/materials": ("", "?q=gateway"),
@@ -133,7 +135,7 @@ def import_skill(hub: Hub) -> None:
 def furnish(hub: Hub, echo: Echo) -> dict[str, str]:
     """Add one of each thing that a read can name."""
     import_skill(hub)
-    hub.api("POST", "/workers", {"name": "idle"})
+    worker = hub.api("POST", "/workers", {"name": "idle"})
     bot = {"name": "nightly", "skill": "report", "trigger": {"event": "webhook"}, "worker": "idle"}
     hub.approve(approval_id := hub.api("POST", "/bots", bot)["approvalId"])
     hub.add_provider("guarded", echo.url, declaration={"tools": {"echo": {"approval": True}}})
@@ -154,5 +156,6 @@ def furnish(hub: Hub, echo: Echo) -> dict[str, str]:
         "task": delivery["taskId"],
         "provider": hub.api("GET", "/providers")[0]["id"],
         "skill": hub.api("GET", "/harness/assets")[0]["id"],
+        "workerToken": worker["token"],
         "bot": hub.api("GET", "/bots")[0]["id"],
     }

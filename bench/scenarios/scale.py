@@ -6,16 +6,14 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
 
-import attrs
-
 from bench import doors, history, reads
 from bench.contenders import CONNECTIONS, Contender, throughputs
-from bench.history import SIZES
 from bench.load import medians
 from bench.servers.echo import Echo, start_echo
 from bench.servers.hub import Hub
 from bench.stage import Stage
 from bench.stopwatch import line_to, time_python
+from bench.stores import Store, both
 from bench.table import Table, compared
 from store.database import Reader
 from store.folder import DataFolder
@@ -23,16 +21,9 @@ from store.folder import DataFolder
 REQUESTS = 9  # of one read in one round
 
 
-@attrs.define
-class Store:
-    hub: Hub
-    names: Mapping[str, str]
-
-
 def run(stage: Stage) -> Table:
     echo, rounds = start_echo(stage), stage.options.rounds
-    hubs = {name: history.hub_with(stage, echo, size) for name, size in SIZES.items()}
-    stores = {name: Store(hub, reads.furnish(hub, echo)) for name, hub in hubs.items()}
+    stores = both(stage, echo)
     measures: dict[str, Callable[[Store], float]] = {
         **{f"GET {path}": partial(_route, path) for path in reads.paths(reads.routes("GET"))},
         **{f"MCP {label}": partial(_method, label) for label in reads.METHODS},

@@ -2,21 +2,20 @@
 
 from functools import partial
 
-from bench import doors, history, reads, writes
+from bench import doors, writes
 from bench.load import medians
 from bench.props import Prepare, Props
 from bench.servers.echo import start_echo
 from bench.stage import BenchError, Stage
+from bench.stores import both
 from bench.table import Table, compared
 
 
 def run(stage: Stage) -> Table:
     if untimed := writes.untimed():
         raise BenchError(f"Neither timed nor excused in bench/writes/: {', '.join(untimed)}.")
-    echo, stores = start_echo(stage), {}
-    for name, size in history.SIZES.items():
-        reads.furnish(hub := history.hub_with(stage, echo, size), echo)
-        stores[name] = Props(stage, hub, echo)
+    echo = start_echo(stage)
+    stores = {name: Props(stage, store.hub, echo) for name, store in both(stage, echo).items()}
     rows = {
         doors.short(label): medians(stores, partial(_time, label, prepare), rounds)
         for table, rounds in ((writes.WRITES, stage.options.rounds), (writes.UPKEEP, 1))

@@ -4,11 +4,6 @@ from bench.doors import Fields
 from bench.props import HANDLER, INSTALL, Props, at, name
 
 
-def _event(p: Props) -> Fields:
-    p.post("/bots/{id}/activate", bot := p.asset("/bots", p.bot()))
-    return bot | {"externalId": name(), "_token": p.post("/bots/{id}/secret", bot)["token"]}
-
-
 def _trial(p: Props) -> Fields:
     subject = {"input": p.arguments()}
     return HANDLER | {"subject": subject, "_sample": p.json_file(subject), "_file": p.hook()["_file"]}
@@ -76,17 +71,17 @@ REQUESTS = {
     **at(lambda p: p.done(INSTALL, p.installable()), "hub uninstall {_name} --dir {_folder}"),
     **at(Props.bot, "POST /v1/bots", "hub bot add {name} --skill {skill} --on-webhook --worker {worker}"),
     **at(
-        lambda p: p.asset("/bots", p.bot()),
+        Props.running_bot,
         "POST /v1/bots/{id}/secret",
         "POST /console/do/renew-bot-secret",
         "hub bot secret {_name}",
         "hub bot disable {_name}",
     ),
     **at(
-        lambda p: p.disabled(p.asset("/bots", p.bot())),
+        lambda p: p.disabled(p.running_bot()),
         "POST /v1/bots/{id}/activate",
         "POST /console/do/activate-bot",
         "hub bot activate {_name}",
     ),
-    **at(_event, "POST /v1/bots/{id}/events"),
+    **at(lambda p: p.event(p.running_bot()), "POST /v1/bots/{id}/events"),
 }

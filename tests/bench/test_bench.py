@@ -7,7 +7,7 @@ import attrs
 import pytest
 from rich.console import Console
 
-from bench import doors, history, reads, writes
+from bench import doors, reads, stores, writes
 from bench.contenders import Contender
 from bench.load import drive, medians
 from bench.servers.echo import mcp_calls, mcp_headers, start_echo
@@ -44,12 +44,11 @@ def test_answers_that_never_reached_the_upstream_fail_the_benchmark(stage):
 
 @needs_tools
 def test_a_made_up_past_is_whole_and_answers_every_read_that_is_timed(stage):
-    echo = start_echo(stage)
-    hub = history.hub_with(stage, echo, 200)
-    names = reads.furnish(hub, echo)
+    store = stores.with_tasks(stage, start_echo(stage), 200)
+    hub, names = store.hub, store.names
     for path in reads.paths([*reads.routes("GET"), *reads.pages("GET")]):
         doors.send(hub, f"GET {path.format_map(names)}", {})
-    tasks = hub.api("GET", "/tasks?phase=delivered")
+    tasks = [task for task in hub.api("GET", "/tasks?phase=delivered&limit=50") if task["tool"]]
     assert len({task["inputSha256"] for task in tasks}) == len(tasks) > 10
     assert verify(DataFolder(hub.data), lambda *_: None)["problems"] == []
 
