@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import Literal, TypeAlias, TypedDict
 
 import structlog
 import trio
@@ -12,8 +12,7 @@ from actors.oauth import AuthorizationServer, DeviceCode
 from actors.writer import Clock
 from store.credentials.tokens import Token
 from store.errors import Code, HubError, not_found
-from store.ids import SECOND, new_id, rfc3339
-from store.jsontext import JsonObject
+from store.ids import SECOND, Timestamp, new_id, rfc3339
 from store.profiles import Profile
 
 MAX_PER_PERSON = 8
@@ -24,6 +23,16 @@ _SLOW_DOWN_SECONDS = 5
 Keep: TypeAlias = Callable[[str], Awaitable[object]]
 
 log = structlog.get_logger()
+
+
+class LoginView(TypedDict):
+    """A device login at an upstream's authorization server."""
+
+    loginId: str
+    status: Literal["pending", "complete"]
+    userCode: str
+    verificationUri: str
+    expiresAt: Timestamp
 
 
 @define
@@ -38,7 +47,7 @@ class Login:
     error: HubError | None = None
     secret: str | None = field(default=None, repr=False)  # held for a registration
 
-    def view(self) -> JsonObject:
+    def view(self) -> LoginView:
         if self.error:
             raise self.error.with_details()
         return {

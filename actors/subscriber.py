@@ -4,7 +4,7 @@ It buffers nothing: each round reads one page of the outbox, and the next round 
 """
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple, Self
 
@@ -20,7 +20,6 @@ from store.events.pages import Page
 from store.identity import callers
 from store.identity.callers import Caller
 from store.ids import SECOND
-from store.jsontext import JsonObject
 
 _PAGE_SIZE = 200
 _LAST_WORDS = {
@@ -35,7 +34,7 @@ log = structlog.get_logger()
 class Message(NamedTuple):
     event: str
     id: int | None  # the cursor to resume from, once this message is handled
-    data: JsonObject
+    data: Mapping[str, object]
 
 
 class Subscriber:

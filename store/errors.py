@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 
 class Code(StrEnum):
@@ -68,6 +68,16 @@ class Code(StrEnum):
     UPSTREAM_TIMEOUT = "UPSTREAM_TIMEOUT", 504, "upstream", True
 
 
+class ErrorView(TypedDict):
+    """The code is one of the hub's, or that of a hook which blocked the call."""
+
+    code: str
+    category: str
+    message: str
+    details: dict[str, Any]
+    retryable: bool
+
+
 class HubError(Exception):
     """A refusal or failure. Its message says what to do next, and holds no secret."""
 
@@ -93,7 +103,7 @@ class HubError(Exception):
             else self.code.value
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> ErrorView:
         return {
             "code": self.shown_code,
             "category": self.code.category,

@@ -2,11 +2,14 @@
 
 import secrets
 from datetime import UTC, datetime, timedelta
+from typing import Annotated, TypeAlias, overload
 
 SECOND = 1000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+
+Timestamp: TypeAlias = Annotated[str, datetime]  # an instant in a reply
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -20,7 +23,11 @@ def first_id_at(prefix: str, instant: int) -> str:
     return f"{prefix}_{max(instant, 0):011x}"
 
 
-def rfc3339(instant: int | None) -> str | None:
+@overload
+def rfc3339(instant: int) -> Timestamp: ...
+@overload
+def rfc3339(instant: None) -> None: ...
+def rfc3339(instant: int | None) -> Timestamp | None:
     if instant is None:
         return None
     moment = _EPOCH + timedelta(milliseconds=instant)

@@ -18,7 +18,7 @@ def data(reply: Json) -> Response:
     return _json(jsontext.encode({"data": reply}))
 
 
-def listing(items: Listing, if_none_match: str) -> Response:
+def listing(items: Listing[Json], if_none_match: str) -> Response:
     headers = _LIST_HEADERS | {"etag": f'"{items.etag}"'}
     if headers["etag"] in if_none_match:
         return Response(b"", 304, headers)

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager
-from typing import cast
+from typing import Annotated, cast
 
 import trio
 from attrs import evolve
@@ -12,6 +12,7 @@ from actors.subscriber import Message, Subscriber
 from hub.operations import events
 from hub.operations.context import Context
 from hub.operations.events import StreamQuery
+from hub.operations.replies import Bare
 from store import jsontext, shapes
 
 _SSE_HEADERS = {
@@ -22,7 +23,10 @@ _SSE_HEADERS = {
 _NORMAL_CLOSURE = 1000
 
 
-async def over_sse(context: Context, query: StreamQuery) -> Response:
+async def over_sse(
+    context: Context, query: StreamQuery
+) -> Annotated[Response, Bare("text/event-stream", str)]:
+    """A `notification` holds an EventView, and a `cursor` a FeedPosition. Any other event ends the stream."""
     # A browser reconnects to the same address, so its header is newer than the cursor in the query.
     if last_id := request.headers.get("last-event-id"):
         query = evolve(query, cursor=shapes.parse(StreamQuery, {"cursor": last_id}, from_text=True).cursor)

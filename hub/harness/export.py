@@ -5,13 +5,14 @@ it and only by exact equivalents. Each loss is a warning, and a lost restriction
 """
 
 import re
+from typing import NotRequired, TypedDict
 
 from attrs import evolve, frozen
 
 from hub.harness.adapter import Adapter, Format
 from hub.harness.adapters import adapter_for
 from hub.harness.documents import read_markdown
-from hub.harness.items import File, Item, Kind, Revision
+from hub.harness.items import File, FileContent, Item, Kind, Revision
 from hub.harness.layout import SKILL_ENTRY
 from hub.harness.manifests import read_entry
 from hub.harness.paths import check_paths, join
@@ -20,7 +21,25 @@ from hub.harness.rewrite import Rewrite
 from hub.harness.skills import HIDDEN, HIDING_POLICY, project_skill
 from hub.harness.templates import translate
 from store.errors import Code, HubError
-from store.jsontext import JsonObject
+
+
+class Provenance(TypedDict):
+    assetId: str
+    revision: int
+    kind: str
+    name: str
+    sourceHarness: str
+    target: str
+    sourceSha256: str
+    exportedSha256: str | None
+    rewritten: bool
+    sha256: NotRequired[str]  # of the revision, which the hub adds
+
+
+class ExportView(TypedDict):
+    files: list[FileContent]
+    warnings: list[str]
+    provenance: Provenance
 
 
 @frozen
@@ -29,9 +48,9 @@ class Export:
 
     files: tuple[File, ...]
     warnings: tuple[str, ...]
-    provenance: JsonObject
+    provenance: Provenance
 
-    def to_json(self) -> JsonObject:
+    def to_json(self) -> ExportView:
         files = [file.to_json() for file in self.files]
         return {"files": files, "warnings": list(self.warnings), "provenance": self.provenance}
 
@@ -52,7 +71,7 @@ def export(revision: Revision, harness: str, *, allow_loss: bool = False, qualif
         else:
             files, warnings = [], [f"Left out, because {loss}. Allow the loss to install it anyway."]
     check_paths([file.path for file in files])
-    provenance = {
+    provenance: Provenance = {
         "assetId": revision.asset_id,
         "revision": revision.number,
         "kind": item.kind,

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable
 from enum import StrEnum
 from functools import cached_property
-from typing import Self
+from typing import Self, TypedDict
 
 from attrs import frozen
 
@@ -36,6 +36,13 @@ class Kind(StrEnum):
         return self in (Kind.SKILL, Kind.AGENT, Kind.COMMAND, Kind.INSTRUCTION)
 
 
+class FileContent(TypedDict):
+    path: str
+    base64: str
+    sha256: str
+    executable: bool
+
+
 @frozen
 class File:
     path: str
@@ -46,7 +53,7 @@ class File:
     def sha256(self) -> str:
         return sha256(self.data)
 
-    def to_json(self) -> JsonObject:
+    def to_json(self) -> FileContent:
         encoded = base64.b64encode(self.data).decode()
         return {"path": self.path, "base64": encoded, "sha256": self.sha256, "executable": self.executable}
 
@@ -98,6 +105,15 @@ class Item:
         return digest({"kind": self.kind, "name": self.name, "manifest": self.manifest, "files": files})
 
 
+class RevisionContent(TypedDict):
+    assetId: str
+    revision: int
+    kind: str
+    name: str
+    manifest: JsonObject
+    files: list[FileContent]
+
+
 @frozen
 class Revision:
     """An item as the registry approved it."""
@@ -106,7 +122,7 @@ class Revision:
     number: int
     item: Item
 
-    def to_json(self) -> JsonObject:
+    def to_json(self) -> RevisionContent:
         return {
             "assetId": self.asset_id,
             "revision": self.number,

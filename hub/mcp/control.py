@@ -88,7 +88,7 @@ class _ResultWait:
 async def _result_or_question(context: Context, request: _ResultWait) -> JsonObject:
     await calls.wait(context, tasks.resume(context, request.id).task_id, request.wait_ms, STOPS)
     delivered = await tasks.task_result(context, tasks.ResultQuery(request.id))
-    return await tasks.show_task(context, ById(request.id)) | delivered
+    return {**await tasks.show_task(context, ById(request.id)), **delivered}
 
 
 _CONTROLS = [

@@ -9,7 +9,6 @@ from hub.oauth.trips import Trip
 from hub.operations.context import Context
 from store.credentials import keeping
 from store.errors import Code, HubError
-from store.jsontext import JsonObject
 from store.providers import views
 from store.providers.pinned import Provider
 
@@ -33,7 +32,7 @@ async def start(context: Context, name: str, scope_name: str) -> tuple[Trip, str
     return trip, trip.address(server.authorize_url, client_id, _callback(context), asked)
 
 
-async def finish(context: Context, trip: Trip, returned: Mapping[str, str]) -> JsonObject:
+async def finish(context: Context, trip: Trip, returned: Mapping[str, str]) -> keeping.CredentialView:
     provider = connectable(context, trip.notes["provider"], None)
     if provider.profile_digest != trip.notes["profile"]:  # the code must not go to another server
         raise HubError(Code.STATE_CONFLICT, f"{provider.name} has changed meanwhile. Connect it again.")

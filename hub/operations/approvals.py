@@ -1,25 +1,13 @@
 """Reading and deciding approval requests."""
 
-from typing import Annotated, Literal
-
 from attrs import frozen
-from msgspec import Meta
 
 from actors import bodies
 from hub.operations.context import ById, Context
 from store.assets import approvals, decisions, review
-from store.assets.approvals import Binding
-from store.jsontext import JsonObject
+from store.assets.approvals import ApprovalView, Binding, Filter
+from store.assets.review import ApprovalDetail, ApprovalSummary
 from store.shapes import Name, Paragraph
-
-
-@frozen
-class ApprovalFilter:
-    status: Literal["pending", "approved", "declined", "superseded", "expired", "withdrawn"] | None = None
-    after: str = ""
-    newest_first: bool = False
-    limit: Annotated[int, Meta(ge=1, le=1000)] | None = None
-    scope: Name | None = None
 
 
 @frozen
@@ -31,15 +19,14 @@ class Decision:
     scope: Name | None = None
 
 
-async def list_approvals(context: Context, request: ApprovalFilter) -> list[JsonObject]:
-    wanted = (request.scope, request.status, request.after, request.limit, request.newest_first)
-    return await bodies.query_in_thread(context.db.folder, review.listed, context.caller, *wanted)
+async def list_approvals(context: Context, request: Filter) -> list[ApprovalSummary]:
+    return await bodies.query_in_thread(context.db.folder, review.listed, context.caller, request)
 
 
-async def show_approval(context: Context, request: ById) -> JsonObject:
+async def show_approval(context: Context, request: ById) -> ApprovalDetail:
     approval = approvals.readable(context.db, context.caller, request.id)
     return await bodies.query_in_thread(context.db.folder, review.detail, context.caller, approval)
 
 
-async def decide(context: Context, request: Decision) -> JsonObject:
+async def decide(context: Context, request: Decision) -> ApprovalView:
     return await context.write(decisions.decide, request.id, request.approve, request.binding, request.reason)

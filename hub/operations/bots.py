@@ -10,11 +10,14 @@ from actors import bodies
 from actors.allowances import Rate
 from hub.operations.context import ById, Context, InScope
 from hub.operations.providers import usable_profile
-from hub.operations.replies import with_secret
+from hub.operations.replies import replayed
 from hub.services import Hub
+from store.assets.changes import Proposal
 from store.bots import channels, inventory, webhooks
+from store.bots.inventory import BotRunView, BotView
 from store.bots.records import Channel, Work
 from store.bots.triggers import Trigger
+from store.bots.webhooks import ReceivedEvent, WebhookSecret
 from store.errors import Code, HubError
 from store.identity.roles import Action
 from store.identity.scopes import Scope
@@ -58,7 +61,7 @@ class PostedEvent:
     payload: Json = None
 
 
-async def add_bot(context: Context, request: NewBot) -> JsonObject:
+async def add_bot(context: Context, request: NewBot) -> Proposal:
     scope = context.caller.scope(request.scope, Action.PROPOSE)
     if "trigger" in request.input:
         raise HubError(Code.INVALID_PAYLOAD, "The hub fills in the input's `trigger`. Use another name.")
@@ -76,25 +79,26 @@ async def add_bot(context: Context, request: NewBot) -> JsonObject:
     return await context.write(inventory.propose, request.scope, request.name, request.trigger, work)
 
 
-async def list_bots(context: Context, request: InScope) -> list[JsonObject]:
+async def list_bots(context: Context, request: InScope) -> list[BotView]:
     return await bodies.query_in_thread(context.db.folder, inventory.listed, context.caller, request.scope)
 
 
-async def activate(context: Context, request: ById) -> JsonObject:
+async def activate(context: Context, request: ById) -> BotView:
     return await context.write(inventory.activate, request.id)
 
 
-async def list_runs(context: Context, request: RunsPage) -> list[JsonObject]:
+async def list_runs(context: Context, request: RunsPage) -> list[BotRunView]:
     return inventory.runs(context.db, context.caller, request.id, request.before, request.limit)
 
 
-async def renew_secret(context: Context, request: ById) -> JsonObject:
+async def renew_secret(context: Context, request: ById) -> WebhookSecret:
     secret = webhooks.mint()
     reply = await context.write(webhooks.set_secret, request.id, secret)
-    return with_secret(reply, url=f"{context.hub.url}/v1/bots/{request.id}/events", token=secret)
+    url = f"{context.hub.url}/v1/bots/{request.id}/events"
+    return reply if replayed(reply) else reply | {"url": url, "token": secret}
 
 
-async def receive(hub: Hub, secret: str, event: PostedEvent) -> JsonObject:
+async def receive(hub: Hub, secret: str, event: PostedEvent) -> ReceivedEvent:
     """A wrong secret is refused before it can use up the bot's allowance or the writer's time."""
     webhooks.authenticate(hub.db, event.id, secret)
     hub.call_rates.take(event.id, _EVENT_RATE, hub.clock())

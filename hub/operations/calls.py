@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
-from typing import Annotated, TypeAlias
+from typing import Annotated, TypeAlias, TypedDict
 
 import trio
 from attrs import Factory, define, frozen
@@ -25,7 +25,7 @@ from store.ids import HOUR, MINUTE
 from store.jsontext import Bulk, JsonObject, Raw
 from store.materials import evidence
 from store.providers import catalog
-from store.providers.pinned import Tool
+from store.providers.pinned import Governance, Tool
 from store.receipts import Attempt, ControlAttempt
 from store.shapes import Key, Line, Name
 from store.tasks import admission, arguments, leases, records
@@ -68,6 +68,29 @@ class Call:
     answered: bool = False
 
 
+class ListedTool(Governance):
+    """With all else that the upstream says of the tool."""
+
+    name: str
+    inputSchema: JsonObject
+
+
+class AdmittedTask(TypedDict):
+    taskId: str
+    deduplicated: bool
+
+
+class DeliveryView(TypedDict):
+    evidenceId: str
+    sha256: str
+    sanitized: bool
+    result: Raw
+
+
+class CallResult(AdmittedTask, DeliveryView):
+    pass
+
+
 @frozen
 class Delivery:
     evidence_id: str
@@ -75,7 +98,7 @@ class Delivery:
     sanitized: bool
     result: bytes
 
-    def to_json(self) -> JsonObject:
+    def to_json(self) -> DeliveryView:
         return {
             "evidenceId": self.evidence_id,
             "sha256": self.sha256,
@@ -84,11 +107,11 @@ class Delivery:
         }
 
 
-async def list_tools(context: Context, request: InScope) -> Listing:
+async def list_tools(context: Context, request: InScope) -> Listing[Annotated[JsonObject, ListedTool]]:
     return _listing(context.db, context.caller, request.scope)
 
 
-async def call_tool(context: Context, request: ToolCall) -> JsonObject:
+async def call_tool(context: Context, request: ToolCall) -> CallResult:
     call = await start(
         context, request.name, request.arguments, request.idempotency_key, request.confirmation, request.scope
     )
@@ -97,7 +120,7 @@ async def call_tool(context: Context, request: ToolCall) -> JsonObject:
     return {"taskId": call.task_id, **delivery.to_json(), "deduplicated": call.deduplicated}
 
 
-async def hand_over(context: Context, request: HandOver) -> JsonObject:
+async def hand_over(context: Context, request: HandOver) -> AdmittedTask:
     tool = catalog.callable_tool(context.db, context.caller, request.scope, request.tool)
     blob, args_digest = await checked(context, tool, request.input)
     content = jsontext.digest([request.title, tool.name, args_digest, request.private])
@@ -218,9 +241,9 @@ def _without_result(task: Task) -> HubError:
 
 
 @cached(*catalog.TABLES, keep=32)
-def _listing(db: Reader, caller: Caller, scope: str | None) -> Listing:
+def _listing(db: Reader, caller: Caller, scope: str | None) -> Listing[JsonObject]:
     tools = catalog.visible(db, caller, scope)
-    return Listing.of([tool.definition | {"name": tool.name} | tool.governance for tool in tools])
+    return Listing.of([{**tool.definition, "name": tool.name, **tool.governance} for tool in tools])
 
 
 async def checked(context: Context, tool: Tool, given: Bulk) -> tuple[Blob, str]:

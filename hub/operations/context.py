@@ -1,9 +1,9 @@
 """Who an operation runs for, and how doors invoke one."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextvars import ContextVar
 from functools import cache
-from typing import Any, Concatenate, ParamSpec, TypeAlias, get_type_hints
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar, cast, get_type_hints
 
 from attrs import evolve, fields_dict, frozen
 
@@ -20,6 +20,7 @@ from store.receipts import Attempt
 from store.shapes import Key, Name
 
 P = ParamSpec("P")
+Reply = TypeVar("Reply", bound=Mapping[str, object])
 Operation: TypeAlias = Callable[[Any, Any], Awaitable[Any]]
 
 # Set for each HTTP request. It waits until memory can be spared for so many bytes, or refuses.
@@ -61,22 +62,22 @@ class Context:
 
     async def write(
         self,
-        rule: Callable[Concatenate[Transaction, Caller, P], JsonObject],
+        rule: Callable[Concatenate[Transaction, Caller, P], Reply],
         *args: P.args,
         **kwargs: P.kwargs,
-    ) -> JsonObject:
+    ) -> Reply:
         """Commit a rule once per idempotency key, with the authority that the caller has in that transaction.
 
         The rule's reply is stored for replays, so it holds no secret.
         """
 
-        def once(tx: Transaction) -> JsonObject:
+        def once(tx: Transaction) -> Reply:
             caller = callers.current(tx, self.caller.token_id, tx.now)
             if (first := self.replay(tx)) is not None:
-                return first
+                return cast(Reply, first)
             reply = rule(tx, caller, *args, **kwargs)
             if self.attempt:
-                receipts.keep(tx, self.attempt, reply)
+                receipts.keep(tx, self.attempt, dict(reply))
             return reply
 
         return await self.hub.writer.submit(once)
@@ -108,17 +109,18 @@ class _Keyed:
 class Signature:
     public: bool
     request: type[Any]
+    reply: Any
     own_key: bool  # it sees to its idempotency key itself
     bulk: tuple[str, ...]  # the path to the field that may be `Bulk`, if it has one
 
 
 @cache
 def signature_of(operation: Operation) -> Signature:
-    who, request, *_ = get_type_hints(operation).values()
+    who, request, reply = get_type_hints(operation, include_extras=True).values()
     bulk = tuple(
         shapes.camel(name) for name, shape in get_type_hints(request).items() if shapes.is_bulk(shape)
     )
-    return Signature(who is Visitor, request, "idempotency_key" in fields_dict(request), bulk)
+    return Signature(who is Visitor, request, reply, "idempotency_key" in fields_dict(request), bulk)
 
 
 async def invoke(

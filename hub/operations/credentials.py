@@ -3,12 +3,14 @@
 import trio
 from attrs import field, frozen
 
+from actors.logins import LoginView
 from hub.operations.calls import WaitMs
 from hub.operations.context import ById, Context, InScope
 from hub.operations.providers import Secret, usable_profile
 from store.credentials import keeping, signing
+from store.credentials.keeping import CredentialView
+from store.credentials.signing import SigningKey
 from store.identity.roles import Action
-from store.jsontext import JsonObject
 from store.providers import views
 from store.shapes import Name
 
@@ -33,22 +35,22 @@ class LoginWait:
     scope: Name | None = None
 
 
-async def list_credentials(context: Context, request: InScope) -> list[JsonObject]:
+async def list_credentials(context: Context, request: InScope) -> list[CredentialView]:
     return keeping.listed(context.db, context.caller, context.hub.vault, request.scope)
 
 
-async def set_credential(context: Context, request: NewCredential) -> JsonObject:
+async def set_credential(context: Context, request: NewCredential) -> CredentialView:
     provider = views.approved(context.db, context.caller, request.id, request.scope)
     keeping.writable_slot(context.caller, provider)
     keeping.require_source(provider.name, provider.declaration.credential, login=False)
     return await context.write(keeping.put, context.hub.vault, provider, request.credential)
 
 
-async def remove_credential(context: Context, request: ById) -> JsonObject:
+async def remove_credential(context: Context, request: ById) -> CredentialView:
     return await context.write(keeping.remove, context.hub.vault, request.id, request.scope)
 
 
-async def log_in_to_provider(context: Context, request: ById) -> JsonObject:
+async def log_in_to_provider(context: Context, request: ById) -> LoginView:
     """Start a device login whose result becomes the provider's credential, if the caller still may set it then."""
     hub, provider = context.hub, views.approved(context.db, context.caller, request.id, request.scope)
     keeping.writable_slot(context.caller, provider)
@@ -62,7 +64,7 @@ async def log_in_to_provider(context: Context, request: ById) -> JsonObject:
     ).view()
 
 
-async def log_in_to_profile(context: Context, request: ProfileLogin) -> JsonObject:
+async def log_in_to_profile(context: Context, request: ProfileLogin) -> LoginView:
     """Start a device login for a registration to use."""
     context.caller.require(Action.MANAGE_OWN)
     profile = await usable_profile(
@@ -71,7 +73,7 @@ async def log_in_to_profile(context: Context, request: ProfileLogin) -> JsonObje
     return (await context.hub.logins.start(context.caller.id, profile, None)).view()
 
 
-async def show_login(context: Context, request: LoginWait) -> JsonObject:
+async def show_login(context: Context, request: LoginWait) -> LoginView:
     context.caller.require(Action.MANAGE_OWN)
     login = context.hub.logins.find(context.caller.id, request.id)
     with trio.move_on_after(request.wait_ms / 1000):
@@ -79,5 +81,5 @@ async def show_login(context: Context, request: LoginWait) -> JsonObject:
     return login.view()
 
 
-async def rotate_signing_key(context: Context, request: InScope) -> JsonObject:
+async def rotate_signing_key(context: Context, request: InScope) -> SigningKey:
     return await context.write(signing.rotate, context.hub.vault)

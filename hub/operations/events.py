@@ -1,7 +1,7 @@
 """Reading events: a task's, one's notifications and an administrator's feed."""
 
 from contextlib import AbstractContextManager
-from typing import Annotated, TypeAlias
+from typing import Annotated, TypeAlias, TypedDict
 
 import trio
 from attrs import frozen
@@ -10,10 +10,11 @@ from msgspec import Meta
 from actors.bodies import query_in_thread
 from actors.subscriber import Subscriber
 from hub.operations.context import Context
-from hub.operations.replies import Download
+from hub.operations.replies import Download, StoredJson
 from store.events import pages, projection
+from store.events.pages import FeedPage, ReplayWindow
+from store.events.projection import EventView
 from store.ids import SECOND
-from store.jsontext import JsonObject
 from store.shapes import Name
 
 Cursor: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
@@ -54,7 +55,14 @@ class BySeq:
     scope: Name | None = None
 
 
-async def task_events(context: Context, request: TaskEventQuery) -> JsonObject:
+class TaskEventPage(TypedDict):
+    items: list[EventView]
+    after: int
+    hasMore: bool
+    replayWindow: ReplayWindow
+
+
+async def task_events(context: Context, request: TaskEventQuery) -> TaskEventPage:
     feeds, deadline = context.hub.feeds, trio.current_time() + request.wait_ms / SECOND
     with feeds.bell([request.id]) as bell:
         page = pages.of_task(context.db, context.caller, request.id, request.after, request.limit)
@@ -65,22 +73,21 @@ async def task_events(context: Context, request: TaskEventQuery) -> JsonObject:
     after = page.items[-1]["seq"] if page.items else request.after
     if after and page.window.head - after > context.hub.settings.retention.guaranteed // 2:
         after = page.cursor  # or other tasks' events would soon push this reader out of the window
-    position = page.position()
-    del position["cursor"]
-    return {"items": page.items, "after": after, **position}
+    window = page.position()["replayWindow"]
+    return {"items": page.items, "after": after, "hasMore": page.has_more, "replayWindow": window}
 
 
-async def latest_events(context: Context, request: LatestEvents) -> list[JsonObject]:
+async def latest_events(context: Context, request: LatestEvents) -> list[EventView]:
     """The end of a task's events, oldest first."""
     return pages.latest_of_task(context.db, context.caller, request.id, request.limit).items
 
 
-async def notifications(context: Context, request: FeedQuery) -> JsonObject:
+async def notifications(context: Context, request: FeedQuery) -> FeedPage:
     audiences = pages.audiences_of(context.caller, request.scope)
     return pages.notifications(context.db, context.caller, audiences, request.cursor, request.limit).to_json()
 
 
-async def admin_events(context: Context, request: FeedQuery) -> JsonObject:
+async def admin_events(context: Context, request: FeedQuery) -> FeedPage:
     page = await query_in_thread(
         context.db.folder,
         pages.for_administrator,
@@ -92,7 +99,7 @@ async def admin_events(context: Context, request: FeedQuery) -> JsonObject:
     return page.to_json()
 
 
-async def event_content(context: Context, request: BySeq) -> Download:
+async def event_content(context: Context, request: BySeq) -> StoredJson:
     return Download(projection.body(context.db, context.caller, request.seq), "application/json")
 
 

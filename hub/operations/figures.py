@@ -7,9 +7,9 @@ from attrs import frozen
 from actors.bodies import query_in_thread
 from hub.operations.context import Context
 from store.ids import DAY, HOUR
-from store.jsontext import JsonObject
 from store.shapes import Name
 from store.tasks import figures
+from store.tasks.figures import CallFigures
 
 _SPANS = {"2h": 2 * HOUR, "24h": DAY, "6d": 6 * DAY}
 
@@ -20,7 +20,7 @@ class FigureQuery:
     scope: Name | None = None
 
 
-async def call_figures(context: Context, request: FigureQuery) -> JsonObject:
+async def call_figures(context: Context, request: FigureQuery) -> CallFigures:
     period = _SPANS[request.span] // figures.PERIODS
     return await query_in_thread(
         context.db.folder, figures.of_calls, context.caller, request.scope, context.hub.clock(), period

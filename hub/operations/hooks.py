@@ -1,6 +1,6 @@
 """Trying a handler, proposing it as a hook, and listing hooks."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, NotRequired, TypeAlias, TypedDict
 
 from attrs import Factory, frozen
 from msgspec import Meta
@@ -12,6 +12,7 @@ from store import jsontext, shapes
 from store.assets.records import Item
 from store.errors import Code, HubError
 from store.hooks import inventory, manifests, points
+from store.hooks.inventory import HookProposal, HookView
 from store.hooks.manifests import Language, Order, ToolPatterns
 from store.hooks.points import Point
 from store.identity.roles import Action
@@ -54,7 +55,7 @@ class Trial:
     scope: Name | None = None
 
 
-async def add_hook(context: Context, request: NewHook) -> JsonObject:
+async def add_hook(context: Context, request: NewHook) -> HookProposal:
     context.caller.scope(request.scope, Action.PROPOSE)
     return await context.write(inventory.propose, request.scope, await prepare(context, request))
 
@@ -67,11 +68,17 @@ async def prepare(context: Context, hook: NewHook) -> Item:
     return manifests.item(hook.name, hook.event, hook.order, hook.tools, hook.language, code)
 
 
-async def list_hooks(context: Context, request: InScope) -> list[JsonObject]:
+async def list_hooks(context: Context, request: InScope) -> list[HookView]:
     return inventory.listed(context.db, context.caller, request.scope)
 
 
-async def try_handler(context: Context, request: Trial) -> JsonObject:
+class TrialVerdict(TypedDict):
+    decision: Literal["pass", "block"]
+    code: NotRequired[str]
+    facts: NotRequired[JsonObject]
+
+
+async def try_handler(context: Context, request: Trial) -> TrialVerdict:
     """The verdict on a sample, in the sandbox that the hook would run in. Nothing is stored."""
     context.caller.scope(request.scope, Action.PROPOSE)
     point = request.event

@@ -10,8 +10,11 @@ from actors.writer import Writer
 from hub.operations.approvals import Decision
 from hub.operations.context import ById, Operation
 from store.assets import approvals, decisions, review
+from store.assets.approvals import ApprovalView
+from store.assets.review import ApprovalDetail
 from store.database import Reader
 from store.identity import accounts, people
+from store.identity.accounts import AccountStanding
 from store.identity.people import Password
 from store.jsontext import JsonObject
 from store.shapes import Name
@@ -43,20 +46,20 @@ async def add_tenant(host: Host, request: NewTenant) -> JsonObject:
     return {"tenant": request.name, "scope": people.ROOT_SCOPE, "username": people.FIRST_ADMINISTRATOR}
 
 
-async def reset_password(host: Host, request: Reset) -> JsonObject:
+async def reset_password(host: Host, request: Reset) -> AccountStanding:
     password_hash = await trio.to_thread.run_sync(people.hash_password, request.password)
     return await host.writer.submit(
         accounts.reset_password, request.tenant, request.username, password_hash, request.resume
     )
 
 
-async def show_approval(host: Host, request: ById) -> JsonObject:
+async def show_approval(host: Host, request: ById) -> ApprovalDetail:
     return await bodies.query_in_thread(
         host.db.folder, review.detail, None, approvals.get(host.db, request.id)
     )
 
 
-async def override(host: Host, request: Decision) -> JsonObject:
+async def override(host: Host, request: Decision) -> ApprovalView:
     return await host.writer.submit(
         decisions.override, request.id, request.approve, request.binding, request.reason
     )

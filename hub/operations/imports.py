@@ -13,10 +13,10 @@ from store.assets.records import File, Item
 from store.folder import DataFolder
 from store.identity.roles import Action
 from store.identity.scopes import Scope
-from store.jsontext import Json, JsonObject
+from store.jsontext import Json
 from store.receipts import Attempt
 from store.registry import imports, staging
-from store.registry.imports import Import
+from store.registry.imports import Import, ImportReceipt
 from store.shapes import Key, Line, Name
 
 
@@ -29,7 +29,7 @@ class Upload:
     idempotency_key: Key | None = None
 
 
-async def import_files(context: Context, request: Upload) -> JsonObject:
+async def import_files(context: Context, request: Upload) -> ImportReceipt:
     """Recognise the items in the files again, store them, and ask for one decision on them."""
     scope = context.caller.scope(request.scope, Action.PROPOSE)
     batch = await trio.to_thread.run_sync(prepare, context, scope, request)

@@ -11,12 +11,12 @@ from hub.operations.context import Context
 from hub.operations.originals import InlineUpload
 from hub.operations.replies import Download
 from store.identity.roles import Action
-from store.jsontext import JsonObject
 from store.materials import artifacts, claims, listing, records, search, snapshots
 from store.materials.artifacts import Recipe
-from store.materials.claims import NewClaim
-from store.materials.listing import Filter
+from store.materials.claims import ClaimProposal, NewClaim
+from store.materials.listing import Filter, KeptMaterial, MaterialPage, MaterialView
 from store.materials.records import References, Sha256
+from store.materials.search import SearchPage
 from store.materials.snapshots import NewSnapshot
 from store.materials.texts import MAX_QUERY_CHARACTERS
 from store.shapes import Line, Name
@@ -42,18 +42,21 @@ class NewArtifact(InlineUpload):
     contract_version: Line
 
 
-async def list_materials(context: Context, request: Filter) -> JsonObject:
+async def list_materials(context: Context, request: Filter) -> MaterialPage:
     found, cursor = await bodies.query_in_thread(context.db.folder, listing.page, context.caller, request)
-    return listing.reply([listing.view(context.db, material) for material in found], cursor)
+    return {
+        "items": [listing.view(context.db, material) for material in found],
+        **listing.continuation(cursor),
+    }
 
 
-async def search_materials(context: Context, request: Search) -> JsonObject:
+async def search_materials(context: Context, request: Search) -> SearchPage:
     return await bodies.query_in_thread(
         context.db.folder, search.find, context.caller, request.query, request
     )
 
 
-async def show_material(context: Context, request: MaterialRequest) -> JsonObject:
+async def show_material(context: Context, request: MaterialRequest) -> MaterialView:
     return listing.view(context.db, records.resolve(context.db, context.caller, request.id, request.sha256))
 
 
@@ -62,15 +65,15 @@ async def material_content(context: Context, request: MaterialRequest) -> Downlo
     return Download(material.blob(context.db), material.media_type)
 
 
-async def propose_claim(context: Context, request: NewClaim) -> JsonObject:
+async def propose_claim(context: Context, request: NewClaim) -> ClaimProposal:
     return await context.write(claims.propose, request)
 
 
-async def take_snapshot(context: Context, request: NewSnapshot) -> JsonObject:
+async def take_snapshot(context: Context, request: NewSnapshot) -> KeptMaterial:
     return await context.write(snapshots.take, request)
 
 
-async def upload_artifact(context: Context, request: NewArtifact) -> JsonObject:
+async def upload_artifact(context: Context, request: NewArtifact) -> KeptMaterial:
     context.caller.scope(request.scope, Action.RUN)
     content = originals.content_of(request, await originals.inline_blob(context, request))
     recipe = Recipe(request.method, request.method_version, request.contract_version)

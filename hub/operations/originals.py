@@ -2,6 +2,7 @@
 
 import binascii
 from collections.abc import AsyncIterator
+from typing import TypedDict
 
 import trio
 from attrs import evolve, frozen
@@ -10,11 +11,12 @@ from actors import bodies
 from hub import web
 from hub.operations.context import ById, Context, InScope
 from store import blobs, jsontext
+from store.assets.changes import Proposal
 from store.blobs import Blob
 from store.errors import Code, HubError
 from store.identity.roles import Action
-from store.jsontext import JsonObject
 from store.materials import media, originals
+from store.materials.listing import KeptMaterial
 from store.materials.records import Content, MaterialName, MediaType, Sha256
 from store.receipts import Attempt
 from store.shapes import Key, Name
@@ -42,14 +44,14 @@ class StreamedUpload(Upload):
     idempotency_key: Key | None = None
 
 
-async def upload_original(context: Context, request: InlineUpload) -> JsonObject:
+async def upload_original(context: Context, request: InlineUpload) -> KeptMaterial:
     context.caller.scope(request.scope, Action.RUN)
     return await _record(context, request, await inline_blob(context, request))
 
 
 async def stream_original(
     context: Context, request: StreamedUpload, chunks: AsyncIterator[bytes], declared: int | None
-) -> JsonObject:
+) -> KeptMaterial:
     """The bytes are part of what the idempotency key stands for, so a replay is known only at their end."""
     scope, settings = context.caller.scope(request.scope, Action.RUN), context.hub.settings
     if (declared or 0) > settings.max_original_bytes:
@@ -75,11 +77,15 @@ async def stream_original(
     return await _record(context, request, blob)
 
 
-async def upload_limits(context: Context, request: InScope) -> JsonObject:
+class UploadLimits(TypedDict):
+    maxBytes: int
+
+
+async def upload_limits(context: Context, request: InScope) -> UploadLimits:
     return {"maxBytes": context.hub.settings.max_original_bytes}
 
 
-async def propose_original(context: Context, request: ById) -> JsonObject:
+async def propose_original(context: Context, request: ById) -> Proposal:
     return await context.write(originals.propose, request.id)
 
 
@@ -111,7 +117,7 @@ def content_of(request: Upload, blob: Blob) -> Content:
     return Content(request.name, blob, request.media_type or media.type_of(request.name))
 
 
-async def _record(context: Context, request: Upload, blob: Blob) -> JsonObject:
+async def _record(context: Context, request: Upload, blob: Blob) -> KeptMaterial:
     return await context.write(originals.upload, request.scope, content_of(request, blob), request.private)
 
 

@@ -1,15 +1,15 @@
 """Finding imported assets, and handing out the approved ones."""
 
 from collections.abc import Sequence
-from typing import Annotated, TypeAlias
+from typing import Annotated, TypeAlias, TypedDict
 
-from attrs import frozen
+from attrs import evolve, frozen
 from msgspec import Meta
 
 from actors.bodies import query_in_thread
 from hub.harness import items
 from hub.harness.adapters import adapter_for
-from hub.harness.export import export
+from hub.harness.export import ExportView, export
 from hub.operations.context import ById, Context
 from hub.operations.replies import Listing
 from store import jsontext
@@ -17,8 +17,10 @@ from store.assets.records import Asset, Revision
 from store.database import Reader
 from store.errors import Code, HubError
 from store.identity.callers import Caller
-from store.jsontext import JsonObject
+from store.jsontext import Raw
 from store.registry import deliveries, primitives
+from store.registry.deliveries import InstructionDelivery
+from store.registry.primitives import PrimitiveView
 from store.shapes import Key, Line, Name
 
 Number: TypeAlias = Annotated[int, Meta(ge=1, le=2**31)]
@@ -59,22 +61,22 @@ class Fetch:
     idempotency_key: Key | None = None  # accepted, though a repeat changes nothing
 
 
-async def search(context: Context, request: Search) -> Listing:
+async def search(context: Context, request: Search) -> Listing[PrimitiveView]:
     if request.kind not in (None, *_KINDS):
         raise HubError(Code.INVALID_PAYLOAD, f"The kind must be one of: {', '.join(_KINDS)}.")
     kinds = [request.kind] if request.kind else _KINDS
 
-    def find(db: Reader) -> Listing:
+    def find(db: Reader) -> Listing[PrimitiveView]:
         return Listing.of(primitives.search(db, context.caller, request.scope, kinds, request.q or ""))
 
     return await query_in_thread(context.db.folder, find)
 
 
-async def export_asset(context: Context, request: ExportRequest) -> JsonObject:
+async def export_asset(context: Context, request: ExportRequest) -> ExportView:
     """One approved revision as the files of one harness."""
     asset, revision = primitives.approved(context.db, context.caller, request.id, request.revision)
 
-    def project(db: Reader) -> JsonObject:
+    def project(db: Reader) -> ExportView:
         return export(_loaded(db, asset, revision), request.target, allow_loss=request.allow_loss).to_json()
 
     exported = await query_in_thread(context.db.folder, project)
@@ -84,7 +86,11 @@ async def export_asset(context: Context, request: ExportRequest) -> JsonObject:
     return exported
 
 
-async def fetch(context: Context, request: Fetch) -> JsonObject:
+class Fetched(TypedDict):
+    revisions: list[Annotated[Raw, items.RevisionContent]]
+
+
+async def fetch(context: Context, request: Fetch) -> Fetched:
     """Approved revisions as they are stored. The reply may end early; the caller then asks for the rest."""
     targets = [adapter_for(target).id for target in dict.fromkeys(request.targets)]
     if not targets or len(request.assets) > MAX_WANTED:
@@ -94,17 +100,17 @@ async def fetch(context: Context, request: Fetch) -> JsonObject:
     return {"revisions": encoded}
 
 
-async def list_deliveries(context: Context, request: ById) -> list[JsonObject]:
+async def list_deliveries(context: Context, request: ById) -> list[InstructionDelivery]:
     return deliveries.listed(context.db, context.caller, request.id)
 
 
 def _gather(
     db: Reader, caller: Caller, wanted: Sequence[Wanted]
-) -> tuple[list[tuple[Asset, Revision]], list[jsontext.Raw]]:
+) -> tuple[list[tuple[Asset, Revision]], list[Raw]]:
     given, encoded, size = [], [], 0
     for one in wanted:
         given.append(primitives.approved(db, caller, one.id, one.revision))
-        encoded.append(jsontext.Raw(jsontext.encode(_loaded(db, *given[-1]).to_json())))
+        encoded.append(Raw(jsontext.encode(_loaded(db, *given[-1]).to_json())))
         if (size := size + len(encoded[-1])) > REPLY_BYTES:
             break
     return given, encoded
@@ -121,4 +127,4 @@ async def _note_deliveries(
     context: Context, given: Sequence[tuple[Asset, Revision]], targets: Sequence[str]
 ) -> None:
     if ids := [revision.id for asset, revision in given if asset.kind == primitives.INSTRUCTION]:
-        await context.write(deliveries.record, ids, targets)
+        await evolve(context, attempt=None).write(deliveries.record, ids, targets)

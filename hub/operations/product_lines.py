@@ -15,11 +15,11 @@ from store.credentials.proposals import Draft
 from store.errors import Code, HubError
 from store.identity.roles import Action
 from store.identity.scopes import Scope
-from store.jsontext import Json, JsonObject
+from store.jsontext import Json
 from store.providers import registration
 from store.registry import product_lines
 from store.registry.imports import Import
-from store.registry.product_lines import Handler, Instance, Manifest
+from store.registry.product_lines import Handler, Instance, LineReceipt, Manifest
 from store.shapes import Name
 
 MAX_MEMBERS = 100  # providers, and hooks
@@ -34,7 +34,7 @@ class NewLine:
     scope: Name | None = None
 
 
-async def install_line(context: Context, request: NewLine) -> JsonObject:
+async def install_line(context: Context, request: NewLine) -> LineReceipt:
     """Ask each provider for its tools, and propose them with the hooks and primitives."""
     scope, manifest = context.caller.scope(request.scope, Action.PROPOSE), request.manifest
     if not (manifest.tools or manifest.hooks or request.files):

@@ -11,7 +11,8 @@ from msgspec import Meta
 from actors.credentials import Need
 from actors.executor import Target
 from actors.upstream.discovery import discover, discover_offers
-from hub.operations.context import ById, Context, InScope
+from hub.operations.context import ById, Context, InScope, Reply
+from store.assets.changes import Proposal
 from store.credentials import keeping, proposals, slots
 from store.credentials.proposals import Draft
 from store.database import Transaction
@@ -25,6 +26,7 @@ from store.jsontext import JsonObject
 from store.profiles import Profile
 from store.providers import registration, views
 from store.providers.declaration import Declaration
+from store.providers.views import ProviderDetail, ProviderView
 from store.shapes import Line, Name
 
 Secret = Annotated[str, Meta(pattern=r"^[^\x00]{1,16384}\Z", description="1 to 16,384 characters")]
@@ -48,7 +50,7 @@ class Refresh:
     scope: Name | None = None
 
 
-async def register(context: Context, request: NewProvider) -> JsonObject:
+async def register(context: Context, request: NewProvider) -> Proposal:
     """Ask the server for its tools, and propose it with exactly those."""
     scope = context.caller.scope(request.scope, Action.PROPOSE)
     draft = Draft(
@@ -58,7 +60,7 @@ async def register(context: Context, request: NewProvider) -> JsonObject:
         return await _propose(context, draft, given)
 
 
-async def refresh(context: Context, request: Refresh) -> JsonObject:
+async def refresh(context: Context, request: Refresh) -> Proposal:
     """Propose the profile's file and the server's tools as they are now, under the approved declaration."""
     provider = views.approved(context.db, context.caller, request.id, request.scope)
     if not views.may_see(context.db, context.caller, provider):  # an author sees what they propose
@@ -70,12 +72,12 @@ async def refresh(context: Context, request: Refresh) -> JsonObject:
     return await register(context, again)
 
 
-async def list_providers(context: Context, request: InScope) -> list[JsonObject]:
+async def list_providers(context: Context, request: InScope) -> list[ProviderView]:
     await _catch_up(context)
     return views.listed(context.db, context.current_caller(), request.scope)
 
 
-async def show_provider(context: Context, request: ById) -> JsonObject:
+async def show_provider(context: Context, request: ById) -> ProviderDetail:
     await _catch_up(context)
     caller = context.current_caller()
     return views.detail(context.db, caller, views.readable(context.db, caller, request.id, request.scope))
@@ -111,14 +113,14 @@ def _given_secret(context: Context, draft: Draft, request: NewProvider) -> Abstr
     return nullcontext(request.credential)
 
 
-async def _propose(context: Context, draft: Draft, given: str | None) -> JsonObject:
+async def _propose(context: Context, draft: Draft, given: str | None) -> Proposal:
     hub, rule = context.hub, draft.declaration.credential
     credential_id = proposals.credential_id(hub.db, context.caller, hub.vault, draft, given, hub.clock())
     item = registration.item(
         hub.db, draft, credential_id, await provided_by(context, draft, credential_id, given)
     )
 
-    def propose(tx: Transaction, caller: Caller) -> JsonObject:
+    def propose(tx: Transaction, caller: Caller) -> Proposal:
         proposal = registration.propose(tx, caller, draft, item)
         if credential_id and given:
             provider_id, slot = proposal["assets"][0]["id"], slots.slot_of(credential_id, rule, caller.id)
@@ -131,8 +133,8 @@ async def _propose(context: Context, draft: Draft, given: str | None) -> JsonObj
 
 
 async def write_pinning(
-    context: Context, rule: Callable[[Transaction, Caller], JsonObject], drafts: Iterable[Draft]
-) -> JsonObject:
+    context: Context, rule: Callable[[Transaction, Caller], Reply], drafts: Iterable[Draft]
+) -> Reply:
     """The profiles' copies must be on disk before the commit, and a refusal must leave none."""
     await context.hub.writer.submit(lambda tx: registration.rehearse(tx, lambda: rule(tx, context.caller)))
     for draft in drafts:

@@ -3,11 +3,11 @@
 import trio
 from attrs import frozen
 
-from hub.harness.items import File
+from hub.harness.items import File, FileContent
 from hub.operations import imports, originals
 from hub.operations.context import Context
-from store.jsontext import JsonObject
 from store.materials.records import Sha256
+from store.registry.imports import ImportReceipt
 from store.shapes import Name
 
 
@@ -27,11 +27,12 @@ class Push:
     scope: Name | None = None
 
 
-async def push_skill(context: Context, request: Push) -> JsonObject:
+async def push_skill(context: Context, request: Push) -> ImportReceipt:
     files = await trio.to_thread.run_sync(lambda: [_entry(file) for file in request.files])
     return await imports.import_files(context, imports.Upload(request.harness, files, scope=request.scope))
 
 
-def _entry(file: PushedFile) -> JsonObject:
+def _entry(file: PushedFile) -> FileContent:
     data = originals.inline_bytes(file.path, file.text, file.base64)
-    return File(file.path, data, file.executable).to_json() | ({"sha256": file.sha256} if file.sha256 else {})
+    entry = File(file.path, data, file.executable).to_json()
+    return entry | {"sha256": file.sha256 or entry["sha256"]}

@@ -10,10 +10,11 @@ from hub.operations.context import Context, InScope
 from store.errors import Code, HubError
 from store.identity.policy import Bucket
 from store.ids import instant_of
-from store.jsontext import JsonObject
 from store.queues import views
+from store.queues.views import Dismissal, QueueItem, QueueView
 from store.shapes import Name, PageSize
 from store.tasks import assignments
+from store.tasks.assignments import AssignedTask
 
 _PLAUSIBLE_YEARS = range(2000, 3000)
 
@@ -37,12 +38,12 @@ class Assignment:
     scope: Name | None = None
 
 
-async def work_queues(context: Context, request: InScope) -> JsonObject:
+async def work_queues(context: Context, request: InScope) -> dict[Bucket, QueueView]:
     hub = context.hub
     return views.summary(hub.db, context.caller, request.scope, hub.clock(), hub.settings.worker_silence)
 
 
-async def queue_items(context: Context, request: QueueQuery) -> list[JsonObject]:
+async def queue_items(context: Context, request: QueueQuery) -> list[QueueItem]:
     return views.items(
         context.db,
         context.caller,
@@ -56,11 +57,11 @@ async def queue_items(context: Context, request: QueueQuery) -> list[JsonObject]
     )
 
 
-async def dismiss_exceptions(context: Context, request: InScope) -> JsonObject:
+async def dismiss_exceptions(context: Context, request: InScope) -> Dismissal:
     return await context.write(views.dismiss_exceptions, request.scope)
 
 
-async def assign(context: Context, request: Assignment) -> JsonObject:
+async def assign(context: Context, request: Assignment) -> AssignedTask:
     if request.due_at and request.due_at.year not in _PLAUSIBLE_YEARS:
         raise HubError(Code.INVALID_PAYLOAD, "dueAt must lie between the years 2000 and 2999.")
     due_at = instant_of(request.due_at) if request.due_at else None

@@ -1,23 +1,26 @@
 """Replies that are more than what a rule answered."""
 
-from typing import Self
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Generic, Self, TypeAlias, TypeVar
 
 from attrs import field, frozen
 
 from store import jsontext
 from store.blobs import Blob
-from store.jsontext import Json, JsonObject
+from store.jsontext import Json
+
+Item = TypeVar("Item")
 
 
 @frozen
-class Listing:
+class Listing(Generic[Item]):
     """A list that is encoded once, with the tag that tells whether it has changed."""
 
     json: bytes = field(repr=False)
     etag: str
 
     @classmethod
-    def of(cls, items: Json) -> Self:
+    def of(cls, items: Sequence[Item]) -> Self:
         encoded = jsontext.encode(items)
         return cls(encoded, jsontext.sha256(encoded)[:32])
 
@@ -30,6 +33,18 @@ class Download:
     media_type: str
 
 
-def with_secret(reply: JsonObject, **shown_once: str) -> JsonObject:
-    """A replay gets none: the secret that was minted for it was never stored."""
-    return reply if reply.get("deduplicated") else reply | shown_once
+@frozen
+class Bare:
+    """In an operation's return annotation: what it sends in place of `{"data": …}`."""
+
+    media_type: str
+    shape: Any
+    status: int = 200
+
+
+StoredJson: TypeAlias = Annotated[Download, Bare("application/json", Json)]
+
+
+def replayed(reply: Mapping[str, object]) -> bool:
+    """Such a reply must show no secret: the one that was minted for it was never stored."""
+    return bool(reply.get("deduplicated"))

@@ -1,12 +1,16 @@
 """Asking for a run, trying a draft, and the steps of a run as a remote worker takes them."""
 
+from typing import Annotated, TypedDict
+
 import trio
 from attrs import Factory, evolve, frozen
 
 from actors import bodies
+from hub.harness.items import RevisionContent
 from hub.operations import calls, imports, workers
+from hub.operations.calls import AdmittedTask
 from hub.operations.context import ById, Context
-from hub.operations.workers import Fence, Leased
+from hub.operations.workers import Acknowledgement, Fence, Leased
 from store import jsontext
 from store.assets import inventory
 from store.assets.records import Item
@@ -20,6 +24,7 @@ from store.receipts import Attempt
 from store.runs import admission, records, trials
 from store.runs.admission import Plan
 from store.runs.orders import RunOrder
+from store.runs.records import HarnessVersion
 from store.runs.steps import Step
 from store.shapes import Key, Line, Name
 from store.tasks import arguments, leases
@@ -62,7 +67,7 @@ class Note:
     step: Step
 
 
-async def submit(context: Context, request: Work) -> JsonObject:
+async def submit(context: Context, request: Work) -> AdmittedTask:
     """Hand over a tool call, or a run."""
     if request.skill and not (request.tool or request.confirmation):
         return await _admit(context, request, context.caller.scope(request.scope, Action.RUN), request.skill)
@@ -75,11 +80,11 @@ async def submit(context: Context, request: Work) -> JsonObject:
     return await calls.hand_over(context, calls.HandOver(request.title, request.tool, *call))
 
 
-async def run_skill(context: Context, request: SkillRun) -> JsonObject:
+async def run_skill(context: Context, request: SkillRun) -> AdmittedTask:
     return await _admit(context, request, context.caller.scope(request.scope, Action.RUN), request.skill)
 
 
-async def try_draft(context: Context, request: Trial) -> JsonObject:
+async def try_draft(context: Context, request: Trial) -> AdmittedTask:
     scope = context.caller.scope(request.scope, Action.PROPOSE)
     upload = imports.Upload(request.harness, request.files)
     batch = await trio.to_thread.run_sync(imports.prepare, context, scope, upload)
@@ -90,27 +95,40 @@ async def try_draft(context: Context, request: Trial) -> JsonObject:
     return await _admit(context, request, scope, batch.items[0])
 
 
-async def compatibility(context: Context, request: ById) -> JsonObject:
+class Compatibility(TypedDict):
+    knownCompatible: list[HarnessVersion]
+
+
+async def compatibility(context: Context, request: ById) -> Compatibility:
     asset = inventory.readable(context.db, context.caller, request.id)
     return {"knownCompatible": trials.known_compatible(context.db, asset.revision_id or "")}
 
 
-async def brief(context: Context, request: Leased) -> JsonObject:
+class RunBrief(TypedDict):
+    skill: RevisionContent
+    input: str
+
+
+async def brief(context: Context, request: Leased) -> Annotated[JsonObject, RunBrief]:
     order = _order(context, request.fence)
     leases.live(context.db, order.fence, context.hub.clock())
     return await context.hub.desk.runs.brief(order)
 
 
-async def start(context: Context, request: Leased) -> JsonObject:
+class RunToken(TypedDict):
+    token: str
+
+
+async def start(context: Context, request: Leased) -> RunToken:
     return {"token": await context.hub.desk.runs.start(_order(context, request.fence))}
 
 
-async def note(context: Context, request: Note) -> JsonObject:
+async def note(context: Context, request: Note) -> Acknowledgement:
     await context.hub.desk.runs.note(_order(context, request.fence), request.step)
     return {}
 
 
-async def _admit(context: Context, request: _Request, scope: Scope, skill: str | Item) -> JsonObject:
+async def _admit(context: Context, request: _Request, scope: Scope, skill: str | Item) -> AdmittedTask:
     """`skill` is an approved one's name, or a draft."""
     text = arguments.within_limit(jsontext.encode(request.input), context.hub.settings.max_arguments_bytes)
     stated = await bodies.work_on(len(text), jsontext.decode, text, context.hub.settings.max_json_depth)
@@ -120,7 +138,7 @@ async def _admit(context: Context, request: _Request, scope: Scope, skill: str |
     digest = await context.hub.parsers.digest(content)
     attempt = context.attempt or Attempt(context.caller.id, scope.id, "run", request.idempotency_key, digest)
 
-    def admit(tx: Transaction, caller: Caller) -> JsonObject:
+    def admit(tx: Transaction, caller: Caller) -> AdmittedTask:
         if isinstance(skill, str):
             asset, draft = admission.skill_named(tx, scope.id, skill), None
         else:

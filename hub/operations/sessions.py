@@ -1,20 +1,21 @@
 """Signing in and out, and tokens for agents."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from attrs import field, frozen
 from msgspec import Meta
 
 from hub.operations.context import ById, Context, InScope, Visitor
-from hub.operations.replies import with_secret
+from hub.operations.replies import replayed
 from hub.services import Hub
 from store.errors import Code, HubError
 from store.identity import accounts, callers, invitations, people, scopes, tokens
+from store.identity.accounts import AccountName
 from store.identity.callers import Caller
 from store.identity.people import Password
-from store.identity.roles import Action, TokenKind
-from store.ids import HOUR, rfc3339
-from store.jsontext import JsonObject
+from store.identity.roles import Action, Role, TokenKind
+from store.identity.tokens import IssuedToken, RevokedToken, SignedOut, TokenView
+from store.ids import HOUR, Timestamp, rfc3339
 from store.shapes import Key, Line, Name
 
 RESCUE_LIFE = HOUR  # with password login off, how long a password works that the host's operator has set
@@ -58,12 +59,32 @@ class PasswordChange:
     scope: Name | None = None
 
 
-async def ways_in(visitor: Visitor, _: NoFields) -> JsonObject:
+class WaysIn(TypedDict):
+    password: bool
+    singleSignOn: bool
+
+
+class Identity(TypedDict):
+    username: str
+    tokenKind: TokenKind
+    expiresAt: Timestamp | None
+    roles: dict[str, Role]  # by scope
+
+
+class Session(Identity):
+    token: str
+
+
+class TenantSession(Session):
+    tenant: str
+
+
+async def ways_in(visitor: Visitor, _: NoFields) -> WaysIn:
     settings = visitor.hub.settings
     return {"password": settings.password_login, "singleSignOn": settings.oidc_issuer is not None}
 
 
-async def login(visitor: Visitor, request: Login) -> JsonObject:
+async def login(visitor: Visitor, request: Login) -> Session:
     hub, address = visitor.hub, visitor.address
     account = people.account(hub.db, request.tenant, request.username)
     if account and not hub.settings.password_login and hub.clock() > (account.reset_at or 0) + RESCUE_LIFE:
@@ -77,24 +98,24 @@ async def login(visitor: Visitor, request: Login) -> JsonObject:
     return opened(hub, token)
 
 
-async def accept_invitation(visitor: Visitor, request: Acceptance) -> JsonObject:
+async def accept_invitation(visitor: Visitor, request: Acceptance) -> TenantSession:
     """Set the new person's password, and sign them in."""
     hub, token = visitor.hub, tokens.mint(TokenKind.SESSION)
     if not hub.settings.password_login:
         raise _passwords_are_off()
     invitations.invited(hub.db, request.invitation, hub.clock())  # so that a stranger costs no hash
     password_hash = await hub.passwords.hash(request.password)
-    joined = await hub.writer.submit(invitations.accept, request.invitation, password_hash, token)
-    return opened(hub, token) | joined
+    tenant = await hub.writer.submit(invitations.accept, request.invitation, password_hash, token)
+    return {**opened(hub, token), "tenant": tenant}
 
 
-async def renew(context: Context, _: Renewal) -> JsonObject:
+async def renew(context: Context, _: Renewal) -> Session:
     token = tokens.mint(TokenKind.SESSION)
     await context.write(tokens.renew, token)
     return opened(context.hub, token)
 
 
-async def change_password(context: Context, request: PasswordChange) -> JsonObject:
+async def change_password(context: Context, request: PasswordChange) -> AccountName:
     caller, passwords = context.caller, context.hub.passwords
     caller.require(Action.MANAGE_OWN)
     tenant = scopes.root_of(context.db, caller.tenant_id).tenant
@@ -107,30 +128,30 @@ async def change_password(context: Context, request: PasswordChange) -> JsonObje
     return await context.write(accounts.change_password, account, await passwords.hash(request.new_password))
 
 
-async def logout(context: Context, _: InScope) -> JsonObject:
+async def logout(context: Context, _: InScope) -> SignedOut:
     return await context.write(tokens.end_session)
 
 
-async def whoami(context: Context, _: InScope) -> JsonObject:
+async def whoami(context: Context, _: InScope) -> Identity:
     return _identity(context.caller)
 
 
-async def create_token(context: Context, request: NewToken) -> JsonObject:
+async def create_token(context: Context, request: NewToken) -> IssuedToken:
     token = tokens.mint(TokenKind.AGENT)
     reply = await context.write(tokens.create_for_agent, token, request.scope, request.name, request.days)
-    return with_secret(reply, token=token)
+    return reply if replayed(reply) else reply | {"token": token}
 
 
-async def list_tokens(context: Context, request: InScope) -> list[JsonObject]:
+async def list_tokens(context: Context, request: InScope) -> list[TokenView]:
     return tokens.of_agents(context.db, context.caller, request.scope)
 
 
-async def revoke_token(context: Context, request: ById) -> JsonObject:
+async def revoke_token(context: Context, request: ById) -> RevokedToken:
     return await context.write(tokens.revoke, request.id)
 
 
-def opened(hub: Hub, token: str) -> JsonObject:
-    return {"token": token} | _identity(callers.authenticate(hub.db, token, hub.clock()))
+def opened(hub: Hub, token: str) -> Session:
+    return {"token": token, **_identity(callers.authenticate(hub.db, token, hub.clock()))}
 
 
 def _passwords_are_off() -> HubError:
@@ -138,7 +159,7 @@ def _passwords_are_off() -> HubError:
     return HubError(Code.UNAUTHENTICATED, message)
 
 
-def _identity(caller: Caller) -> JsonObject:
+def _identity(caller: Caller) -> Identity:
     return {
         "username": caller.name,
         "tokenKind": caller.token_kind,

@@ -14,6 +14,8 @@ from store.jsontext import Bulk, JsonObject
 from store.providers import catalog
 from store.shapes import Line, Name, Paragraph
 from store.tasks import confirmations, reconciling, records, steering
+from store.tasks.reconciling import ReconciledTask
+from store.tasks.steering import Cancellation, TaskStanding
 
 
 @frozen
@@ -40,7 +42,7 @@ class Reconciliation:
     scope: Name | None = None
 
 
-async def give_input(context: Context, request: TaskInput) -> JsonObject:
+async def give_input(context: Context, request: TaskInput) -> TaskStanding:
     if request.input is None:
         answer = request.pending_input_id, request.action, request.response
         return await context.write(steering.respond, request.id, request.input_revision_id, *answer)
@@ -57,11 +59,11 @@ async def give_input(context: Context, request: TaskInput) -> JsonObject:
     return await context.write(steering.replace_input, task.id, task.input_revision_id, tool, given, digest)
 
 
-async def cancel(context: Context, request: ById) -> JsonObject:
+async def cancel(context: Context, request: ById) -> Cancellation:
     return await context.write(steering.cancel, request.id)
 
 
-async def reconcile(context: Context, request: Reconciliation) -> JsonObject:
+async def reconcile(context: Context, request: Reconciliation) -> ReconciledTask:
     if request.happened is not None and request.statement is not None:
         return await context.write(reconciling.state, request.id, request.happened, request.statement)
     if (request.happened, request.statement) != (None, None):
@@ -69,7 +71,7 @@ async def reconcile(context: Context, request: Reconciliation) -> JsonObject:
     return await _run_check(context, request.id)
 
 
-async def _run_check(context: Context, task_id: str) -> JsonObject:
+async def _run_check(context: Context, task_id: str) -> ReconciledTask:
     db = context.db
     task = reconciling.unknown_task(db, context.caller, task_id)
     check, tool = reconciling.declared_check(db, task)

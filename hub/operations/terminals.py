@@ -1,6 +1,6 @@
 """Signing a terminal in from a browser, on this machine or another, by a code that both show."""
 
-from typing import Annotated
+from typing import Annotated, Literal, TypedDict
 
 from attrs import field, frozen
 from msgspec import Meta
@@ -12,11 +12,11 @@ from hub import links
 from hub.oauth import addresses
 from hub.operations import sessions
 from hub.operations.context import Context, Visitor
+from hub.operations.sessions import TenantSession
 from store.errors import Code, HubError
 from store.identity import accounts, tokens
 from store.identity.roles import Action, TokenKind
-from store.ids import MINUTE, SECOND, rfc3339
-from store.jsontext import JsonObject
+from store.ids import MINUTE, SECOND, Timestamp, rfc3339
 from store.shapes import Line
 
 _STARTS = Rate(60, 10 * MINUTE, "sign-ins")
@@ -33,7 +33,23 @@ class Wait:
     wait_ms: Annotated[int, Meta(ge=0, le=30_000)] = 0
 
 
-async def start(visitor: Visitor, request: Start) -> JsonObject:
+class TerminalCodes(TypedDict):
+    deviceCode: str
+    userCode: str
+    verificationUri: str
+    verificationUriComplete: str
+    expiresAt: Timestamp
+
+
+class TerminalSession(TenantSession):
+    status: Literal["complete"]
+
+
+class TerminalPending(TypedDict):
+    status: Literal["pending"]
+
+
+async def start(visitor: Visitor, request: Start) -> TerminalCodes:
     visitor.spend(_STARTS)
     login = visitor.hub.device_logins.start(visitor.address, fresh=request.fresh)
     page = visitor.hub.url + links.ROOT + addresses.TERMINAL
@@ -46,13 +62,13 @@ async def start(visitor: Visitor, request: Start) -> JsonObject:
     }
 
 
-async def finish(visitor: Visitor, request: Wait) -> JsonObject:
+async def finish(visitor: Visitor, request: Wait) -> TerminalSession | TerminalPending:
     hub, token = visitor.hub, tokens.mint(TokenKind.SESSION)
     allowed_by = await hub.device_logins.outcome(request.device_code, request.wait_ms / SECOND)
     if allowed_by is None:
         return {"status": "pending"}
     tenant = await hub.writer.submit(accounts.sign_in_terminal, allowed_by, token, visitor.address)
-    return sessions.opened(hub, token) | {"status": "complete", "tenant": tenant}
+    return {**sessions.opened(hub, token), "status": "complete", "tenant": tenant}
 
 
 def may_decide(context: Context, login: DeviceLogin) -> bool:

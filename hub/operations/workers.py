@@ -1,25 +1,27 @@
 """Managing workers on other machines, and the worker protocol as they speak it."""
 
-from typing import Annotated, TypeAlias
+from collections.abc import Mapping
+from typing import Annotated, TypeAlias, TypedDict
 
 import msgspec
 import trio
-from attrs import Factory, field, frozen
+from attrs import Factory, evolve, field, frozen
 from msgspec import Meta
 
 from hub.operations.context import Context, InScope
-from hub.operations.replies import with_secret
+from hub.operations.replies import replayed
 from store import shapes
 from store.errors import Code, HubError, not_found
 from store.identity import scopes, tokens
 from store.identity.roles import TokenKind
-from store.jsontext import JsonObject, Raw
+from store.jsontext import Json, JsonObject, Raw
 from store.outcomes import Answered, Lost, Outcome, Question, Refused
 from store.runs.orders import RunOrder
 from store.shapes import Name
 from store.signals import Lane
 from store.tasks import leases, workers
 from store.tasks.leases import Order, RemoteClaimant
+from store.tasks.workers import AddedWorker, Renewed, RevokedWorker, WorkerView
 
 Fence: TypeAlias = Annotated[int, Meta(ge=1, lt=2**63 - 1)]
 
@@ -76,30 +78,48 @@ class Report:
     failure: Failure | None = None
 
 
-async def add_worker(context: Context, request: NamedWorker) -> JsonObject:
+class Claimed(TypedDict):
+    order: Annotated[Json, Order | RunOrder | None]
+    leaseMs: int
+
+
+class Release(TypedDict):
+    arguments: Raw
+    secret: str | None
+
+
+class Answers(TypedDict):
+    responses: Mapping[str, JsonObject]
+
+
+class Acknowledgement(TypedDict):
+    """The step is committed."""
+
+
+async def add_worker(context: Context, request: NamedWorker) -> AddedWorker:
     token = tokens.mint(TokenKind.WORKER)
     reply = await context.write(workers.add, request.name, token)
-    return with_secret(reply, token=token)
+    return reply if replayed(reply) else reply | {"token": token}
 
 
-async def revoke_worker(context: Context, request: NamedWorker) -> JsonObject:
+async def revoke_worker(context: Context, request: NamedWorker) -> RevokedWorker:
     reply = await context.write(workers.revoke, request.name)
     context.hub.remote_queue.wake()  # so that its long poll is refused at once
     return reply
 
 
-async def list_workers(context: Context, _: InScope) -> list[JsonObject]:
+async def list_workers(context: Context, _: InScope) -> list[WorkerView]:
     return workers.listed(
         context.db, context.caller, context.hub.clock(), context.hub.settings.worker_silence
     )
 
 
-async def claim(context: Context, request: Claim) -> JsonObject:
+async def claim(context: Context, request: Claim) -> Claimed:
     """A long poll for one order. It is also a heartbeat."""
     hub, caller, life = context.hub, context.caller, context.hub.settings.lease_life
     workers.require_worker(caller)
     if workers.heartbeat_is_due(hub.db, caller, hub.clock()):
-        await context.write(workers.renew, (), life, draining=False)
+        await evolve(context, attempt=None).write(workers.renew, (), life, draining=False)
     order = None
     with trio.move_on_after(request.wait_ms / 1000):
         while order is None:
@@ -107,7 +127,7 @@ async def claim(context: Context, request: Claim) -> JsonObject:
     return {"order": shapes.dump(order), "leaseMs": life}
 
 
-async def renew(context: Context, request: Renewal) -> JsonObject:
+async def renew(context: Context, request: Renewal) -> Renewed:
     workers.require_worker(context.caller)
     fences = [held.fence for held in request.leases]
     reply = await context.write(workers.renew, fences, context.hub.settings.lease_life, request.draining)
@@ -117,25 +137,25 @@ async def renew(context: Context, request: Renewal) -> JsonObject:
     return reply
 
 
-async def release(context: Context, request: Leased) -> JsonObject:
+async def release(context: Context, request: Leased) -> Release:
     order = _order(context, request.fence)
     leases.live(context.db, order.fence, context.hub.clock())
     released = await context.hub.desk.release(order)
     return {"arguments": Raw(released.arguments), "secret": released.secret}
 
 
-async def intent(context: Context, request: Leased) -> JsonObject:
+async def intent(context: Context, request: Leased) -> Acknowledgement:
     await context.hub.desk.intent(_order(context, request.fence))
     return {}
 
 
-async def ask(context: Context, request: Asking) -> JsonObject:
+async def ask(context: Context, request: Asking) -> Answers:
     return {
         "responses": await context.hub.desk.ask(_order(context, request.fence), Question(request.requests))
     }
 
 
-async def report(context: Context, request: Report) -> JsonObject:
+async def report(context: Context, request: Report) -> Acknowledgement:
     await context.hub.desk.report(held_order(context, request.fence), _outcome(request))
     return {}
 

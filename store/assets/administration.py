@@ -1,7 +1,10 @@
 """Creating scopes, and asking for changes to their people and policy."""
 
+from typing import NotRequired, TypedDict
+
 from store import audit
 from store.assets import changes, drafts
+from store.assets.changes import Proposal
 from store.assets.kinds.policy import POLICY
 from store.assets.kinds.role import ROLE
 from store.assets.records import Item
@@ -14,18 +17,39 @@ from store.identity.scopes import Scope
 from store.jsontext import JsonObject
 
 
-def create_scope(tx: Transaction, caller: Caller, name: str, administrator: str | None) -> JsonObject:
+class RoleProposal(Proposal):
+    decidedIn: str
+
+
+class CreatedScope(TypedDict):
+    name: str
+
+
+class ScopeProposal(CreatedScope, RoleProposal):
+    """A new scope, with the request for its first administrator."""
+
+
+def create_scope(
+    tx: Transaction, caller: Caller, name: str, administrator: str | None
+) -> ScopeProposal | CreatedScope:
     """The scope exists at once, and is empty. Its creator gets no role in it."""
     root = caller.require_root()
     if any(scope.name.lower() == name.lower() for scope in scopes.of_tenant(tx, caller.tenant_id)):
         raise HubError(Code.STATE_CONFLICT, f"There is already a scope named {name}.")
     scopes.create(tx, caller.tenant_id, name)
     audit.record(tx, caller, root.id, "scope.create", name)
-    request = set_role(tx, caller, name, administrator, Role.ADMINISTRATOR) if administrator else {}
-    return {"name": name} | request
+    if administrator is None:
+        return CreatedScope(name=name)
+    return {"name": name, **set_role(tx, caller, name, administrator, Role.ADMINISTRATOR)}
 
 
-def known_scopes(db: Reader, caller: Caller) -> list[JsonObject]:
+class ScopeView(TypedDict):
+    name: str
+    root: bool
+    role: Role | None
+
+
+def known_scopes(db: Reader, caller: Caller) -> list[ScopeView]:
     """The caller's own. Root administrators also see the others' names."""
     own = caller.scopes(None)
     return [
@@ -39,7 +63,14 @@ def known_scopes(db: Reader, caller: Caller) -> list[JsonObject]:
     ]
 
 
-def known_people(db: Reader, caller: Caller, scope_name: str | None) -> list[JsonObject]:
+class PersonView(TypedDict):
+    username: str
+    status: str
+    roles: dict[str, Role]  # by scope
+    subject: NotRequired[str]  # at the identity provider
+
+
+def known_people(db: Reader, caller: Caller, scope_name: str | None) -> list[PersonView]:
     """Those who share a scope with the caller. Root administrators see everyone's name."""
     shared = {scope.id: scope.name for scope in caller.scopes(scope_name)}
     everyone = scope_name is None and caller.manages_root
@@ -47,14 +78,14 @@ def known_people(db: Reader, caller: Caller, scope_name: str | None) -> list[Jso
     for person in people.of_tenant(db, caller.tenant_id):
         roles = {shared[held]: role for held, role in people.roles(db, person.id).items() if held in shared}
         if roles or everyone:
-            identity = {"subject": person.subject} if person.subject else {}
-            found.append({"username": person.name, "status": person.status, "roles": roles} | identity)
+            shown = PersonView(username=person.name, status=person.status, roles=roles)
+            found.append(shown | {"subject": person.subject} if person.subject else shown)
     return found
 
 
 def invite(
     tx: Transaction, caller: Caller, scope_name: str | None, username: str, role: Role, invitation: str
-) -> JsonObject:
+) -> RoleProposal:
     caller.require_root()
     scope = _named(tx, caller, scope_name)
     manifest = {"username": username, "role": role, "invitationId": invitations.keep(tx, invitation)}
@@ -63,7 +94,7 @@ def invite(
 
 def set_role(
     tx: Transaction, caller: Caller, scope_name: str | None, username: str, role: Role | None
-) -> JsonObject:
+) -> RoleProposal:
     scope = _named(tx, caller, scope_name)
     person = people.named(tx, caller.tenant_id, username)
     if person is None or person.kind != "person":
@@ -74,7 +105,7 @@ def set_role(
     return _request_role(tx, caller, scope, title, {"username": person.name, "role": role})
 
 
-def set_policy(tx: Transaction, caller: Caller, scope_name: str | None, change: JsonObject) -> JsonObject:
+def set_policy(tx: Transaction, caller: Caller, scope_name: str | None, change: JsonObject) -> Proposal:
     scope = caller.scope(scope_name, Action.MANAGE)
     current = policy.of(tx, scope.id)
     if (wanted := current.changed(change)) == current:
@@ -93,12 +124,12 @@ def _named(db: Reader, caller: Caller, scope_name: str | None) -> Scope:
 
 def _request_role(
     tx: Transaction, caller: Caller, scope: Scope, title: str, manifest: JsonObject
-) -> JsonObject:
+) -> RoleProposal:
     deciding = scope if people.administrators(tx, scope.id) else scopes.root_of(tx, scope.tenant_id)
     item = Item(ROLE.name, f"{manifest['username']}@{scope.name}".lower(), manifest | {"scope": scope.name})
-    return _request(tx, caller, deciding, title, item) | {"decidedIn": deciding.name}
+    return {**_request(tx, caller, deciding, title, item), "decidedIn": deciding.name}
 
 
-def _request(tx: Transaction, caller: Caller, scope: Scope, title: str, item: Item) -> JsonObject:
+def _request(tx: Transaction, caller: Caller, scope: Scope, title: str, item: Item) -> Proposal:
     asset = drafts.asset_for(tx, caller, scope, item)
     return changes.request(tx, caller, title, [(asset, drafts.keep(tx, caller, asset, item))])

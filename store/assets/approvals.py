@@ -1,6 +1,9 @@
 """A request for one decision, bound to exact content."""
 
+from typing import Annotated, Literal, TypeAlias, TypedDict
+
 from attrs import frozen
+from msgspec import Meta
 
 from store import jsontext
 from store.assets.records import Revision
@@ -9,11 +12,13 @@ from store.errors import not_found
 from store.identity import scopes
 from store.identity.callers import Caller, name_of
 from store.identity.roles import Action
-from store.ids import new_id, rfc3339
-from store.jsontext import JsonObject
+from store.ids import Timestamp, new_id, rfc3339
+from store.shapes import Name
 from store.signals import Due
 from store.tasks import records as tasks
 from store.tasks.records import Task
+
+Status: TypeAlias = Literal["pending", "approved", "declined", "superseded", "expired", "withdrawn"]
 
 
 @frozen
@@ -35,7 +40,7 @@ class Approval:
     action: str
     target_identity: str
     action_digest: str
-    status: str
+    status: Status
     created_at: int
     expires_at: int
     decider_id: str | None
@@ -46,6 +51,15 @@ class Approval:
     @property
     def binding(self) -> Binding:
         return Binding(self.input_revision_id, self.target_identity, self.action_digest)
+
+
+@frozen
+class Filter:
+    status: Status | None = None
+    after: str = ""  # the id of the last one on the page before
+    newest_first: bool = False
+    limit: Annotated[int, Meta(ge=1, le=1000)] | None = None  # with none, all of them
+    scope: Name | None = None
 
 
 def request(tx: Transaction, task: Task, action: str, target_identity: str, life: int) -> str:
@@ -149,20 +163,12 @@ def items(db: Reader, approval_id: str) -> list[Revision]:
     )
 
 
-def visible(
-    db: Reader,
-    caller: Caller,
-    scope_name: str | None,
-    status: str | None,
-    after: str,
-    limit: int | None,
-    newest_first: bool,
-) -> list[Approval]:
-    """In either order, from the one behind the id `after`. With no `limit`, all of them."""
+def visible(db: Reader, caller: Caller, wanted: Filter) -> list[Approval]:
+    status, newest_first = wanted.status, wanted.newest_first
     behind, order = ("<", "DESC") if newest_first else (">", "ASC")
     found = [
         approval
-        for scope in caller.scopes(scope_name)
+        for scope in caller.scopes(wanted.scope)
         for approval in db.records(
             Approval,
             "SELECT a.* FROM approvals a CROSS JOIN tasks t ON t.id = task_id "
@@ -173,14 +179,33 @@ def visible(
             caller.may(Action.DECIDE, scope.id),
             scopes.EVERYONE,
             caller.id,
-            after or ("~" if newest_first else ""),
-            limit or -1,
+            wanted.after or ("~" if newest_first else ""),
+            wanted.limit or -1,
         )
     ]
-    return sorted(found, key=lambda approval: approval.id, reverse=newest_first)[:limit]
+    return sorted(found, key=lambda approval: approval.id, reverse=newest_first)[: wanted.limit]
 
 
-def view(db: Reader, approval: Approval) -> JsonObject:
+class ApprovalView(TypedDict):
+    approvalId: str
+    taskId: str
+    title: str
+    scope: str
+    inputRevisionId: str
+    applicant: str
+    targetIdentity: str
+    actionDigest: str
+    action: str
+    status: Status
+    decider: str | None
+    decisionMode: str | None
+    reason: str | None
+    createdAt: Timestamp
+    expiresAt: Timestamp
+    decidedAt: Timestamp | None
+
+
+def view(db: Reader, approval: Approval) -> ApprovalView:
     return {
         "approvalId": approval.id,
         "taskId": approval.task_id,

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NotRequired, TypedDict
 
 from store import audit, blobs, jsontext
 from store.assets import approvals, drafts, kinds, records
 from store.assets.approvals import Approval
-from store.assets.records import Asset, Item, Revision
+from store.assets.records import Asset, AssetName, Item, Revision
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.identity.callers import Caller
 from store.identity.roles import Action
 from store.identity.scopes import EVERYONE, Scope
 from store.ids import DAY
-from store.jsontext import Json, JsonObject
+from store.jsontext import Json
 from store.signals import Chore
 from store.tasks import records as tasks
 from store.tasks.records import Flow, Phase, Task
@@ -25,7 +26,20 @@ LIFE = 14 * DAY
 Change = tuple[Asset, Revision]
 
 
-def propose(tx: Transaction, caller: Caller, scope: Scope, title: str, items: Sequence[Item]) -> JsonObject:
+class ProposedAssets(TypedDict):
+    assets: list[AssetName]
+    deduplicated: bool
+    superseded: NotRequired[list[str]]  # the caller's earlier requests that this one ends
+
+
+class Proposal(ProposedAssets):
+    """A write that waits for a decision."""
+
+    taskId: str
+    approvalId: str
+
+
+def propose(tx: Transaction, caller: Caller, scope: Scope, title: str, items: Sequence[Item]) -> Proposal:
     """Items that are already in force are left out, and the same content again reuses its request."""
     caller.require(Action.PROPOSE, scope.id)
     if not items:
@@ -41,7 +55,7 @@ def propose(tx: Transaction, caller: Caller, scope: Scope, title: str, items: Se
 
 def request(
     tx: Transaction, caller: Caller, title: str, changes: Sequence[Change], action: str = ACTION
-) -> JsonObject:
+) -> Proposal:
     """Ask for one decision on these revisions. The calling rule has checked the caller's authority."""
     scope_id, target = changes[0][0].scope_id, jsontext.digest([revision.sha256 for _, revision in changes])
     if earlier := approvals.pending_for(tx, scope_id, action, target, tx.now):
@@ -57,7 +71,8 @@ def request(
     audit.record(tx, caller, scope_id, "change.propose", title, task.id, approvalId=approval.id)
     # Other people's requests go on waiting, so that nobody can end one just by proposing.
     replaced = supersede_rivals(tx, approval, only_of=caller.id)
-    return _receipt(approval, changes, deduplicated=False) | ({"superseded": replaced} if replaced else {})
+    receipt = _receipt(approval, changes, deduplicated=False)
+    return receipt | {"superseded": replaced} if replaced else receipt
 
 
 def supersede_rivals(tx: Transaction, approval: Approval, only_of: str | None = None) -> list[str]:
@@ -97,11 +112,11 @@ def _change(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> Change
     return asset, drafts.keep(tx, caller, asset, item)
 
 
-def _named(changes: Sequence[Change]) -> list[JsonObject]:
-    return [{"id": asset.id, "kind": asset.kind, "name": asset.name} for asset, _ in changes]
+def _named(changes: Sequence[Change]) -> list[AssetName]:
+    return [asset.named() for asset, _ in changes]
 
 
-def _receipt(approval: Approval, changes: Sequence[Change], *, deduplicated: bool) -> JsonObject:
+def _receipt(approval: Approval, changes: Sequence[Change], *, deduplicated: bool) -> Proposal:
     return {
         "taskId": approval.task_id,
         "approvalId": approval.id,

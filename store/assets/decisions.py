@@ -4,12 +4,11 @@ from attrs import frozen
 
 from store import audit
 from store.assets import approvals, changes, drafts, eligibility, inventory, kinds, records
-from store.assets.approvals import Approval, Binding
+from store.assets.approvals import Approval, ApprovalView, Binding
 from store.database import Transaction
 from store.errors import Code, HubError
 from store.identity.callers import Caller, name_of
 from store.identity.roles import Action
-from store.jsontext import JsonObject
 from store.tasks import executions, leases
 from store.tasks import records as tasks
 from store.tasks.records import Phase
@@ -27,7 +26,7 @@ class _Verdict:
 
 def decide(
     tx: Transaction, caller: Caller, approval_id: str, approve: bool, binding: Binding, reason: str | None
-) -> JsonObject:
+) -> ApprovalView:
     approval = approvals.readable(tx, caller, approval_id)
     caller.require(Action.DECIDE, approval.scope_id)
     _require_open(tx, approval, binding)
@@ -39,7 +38,7 @@ def decide(
 
 def override(
     tx: Transaction, approval_id: str, approve: bool, binding: Binding, reason: str | None
-) -> JsonObject:
+) -> ApprovalView:
     """The host's operator decides, when nobody else is left who could."""
     approval = approvals.get(tx, approval_id)
     _require_open(tx, approval, binding)
@@ -63,7 +62,7 @@ def _require_open(tx: Transaction, approval: Approval, binding: Binding) -> None
         raise HubError(Code.APPROVAL_STALE, "The binding is not this request's. Read the request again.")
 
 
-def _settle(tx: Transaction, approval: Approval, verdict: _Verdict) -> JsonObject:
+def _settle(tx: Transaction, approval: Approval, verdict: _Verdict) -> ApprovalView:
     status, decider = "approved" if verdict.approve else "declined", verdict.decider
     tx.run(
         "UPDATE approvals SET status = ?, decider_id = ?, decision_mode = ?, decided_at = ?, reason = ? WHERE id = ?",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from typing import Literal, NotRequired, TypedDict
 
 from store import blobs, hidden, jsontext
 from store.assets.records import File
@@ -16,6 +17,29 @@ _MAX_LINE_PAIRS = (
 )
 
 
+class TextDiff(TypedDict):
+    diff: str
+    hiddenCharacters: int
+
+
+class FileFacts(TypedDict):
+    sha256: str
+    size: int
+    executable: bool
+
+
+class FileDiff(TypedDict):
+    """It has a diff, or else says why that is omitted."""
+
+    path: str
+    change: Literal["added", "removed", "changed"]
+    before: FileFacts | None
+    after: FileFacts | None
+    diff: NotRequired[str]
+    hiddenCharacters: NotRequired[int]
+    omitted: NotRequired[Literal["large", "binary"]]
+
+
 class Comparison:
     """The diffs of one reply, which share a budget of text. What is left out says so."""
 
@@ -23,24 +47,24 @@ class Comparison:
         self._db = db
         self._budget = budget
 
-    def files(self, before: Sequence[File], after: Sequence[File]) -> list[JsonObject]:
+    def files(self, before: Sequence[File], after: Sequence[File]) -> list[FileDiff]:
         old, new = ({file.path: file for file in files} for files in (before, after))
         paths = (path for path in sorted(old.keys() | new.keys()) if old.get(path) != new.get(path))
         return [self._file(path, old.get(path), new.get(path)) for path in paths]
 
-    def _file(self, path: str, old: File | None, new: File | None) -> JsonObject:
-        entry: JsonObject = {
+    def _file(self, path: str, old: File | None, new: File | None) -> FileDiff:
+        entry: FileDiff = {
             "path": path,
             "change": "added" if old is None else "removed" if new is None else "changed",
-            "before": old and _facts(old),
-            "after": new and _facts(new),
+            "before": _facts(old) if old else None,
+            "after": _facts(new) if new else None,
         }
         size = sum(file.size for file in (old, new) if file)
         if size > self._budget:
             return entry | {"omitted": "large"}
         self._budget -= size
         try:
-            return entry | of_text(self._text(old), self._text(new))
+            return {**entry, **of_text(self._text(old), self._text(new))}
         except UnicodeDecodeError:
             return entry | {"omitted": "binary"}
 
@@ -48,11 +72,11 @@ class Comparison:
         return blobs.read(self._db.folder, blobs.find(self._db, file.sha256)).decode() if file else ""
 
 
-def of_manifests(before: JsonObject, after: JsonObject) -> JsonObject:
+def of_manifests(before: JsonObject, after: JsonObject) -> TextDiff:
     return of_text(*(jsontext.pretty(manifest) + "\n" if manifest else "" for manifest in (before, after)))
 
 
-def of_text(before: str, after: str) -> JsonObject:
+def of_text(before: str, after: str) -> TextDiff:
     """A unified diff, and how many hidden characters its added lines bring."""
     lines, brought = [], 0
     for line in _unified(_lines(before), _lines(after)):
@@ -64,7 +88,7 @@ def of_text(before: str, after: str) -> JsonObject:
     return {"diff": "".join(lines), "hiddenCharacters": brought}
 
 
-def _facts(file: File) -> JsonObject:
+def _facts(file: File) -> FileFacts:
     return {"sha256": file.sha256, "size": file.size, "executable": file.executable}
 
 

@@ -1,10 +1,11 @@
 """Who may decide a request, and what keeps it from being approved."""
 
+from typing import TypedDict
+
 from store.assets import approvals, changes, kinds, records
 from store.assets.approvals import Approval
 from store.database import Reader
 from store.identity import people, policy
-from store.jsontext import JsonObject
 
 
 def decides_own(db: Reader, person_id: str, scope_id: str) -> bool:
@@ -25,7 +26,14 @@ def deciders(db: Reader, approval: Approval) -> list[str]:
     return [person_id for person_id in present if mode_of(db, person_id, approval)]
 
 
-def blockers(db: Reader, approval: Approval) -> list[JsonObject]:
+class Blocker(TypedDict):
+    kind: str
+    name: str
+    state: str
+    neededBy: str
+
+
+def blockers(db: Reader, approval: Approval) -> list[Blocker]:
     """What the items reference that is neither approved nor in the same set."""
     if approval.action != changes.ACTION:
         return []
@@ -41,5 +49,6 @@ def blockers(db: Reader, approval: Approval) -> list[JsonObject]:
             other = records.named(db, asset.scope_id, *needed)
             if other is None or other.state not in ("approved", "running"):
                 state = other.state if other else "absent"
-                found.append({**needed._asdict(), "state": state, "neededBy": f"{asset.kind} {asset.name}"})
+                by = f"{asset.kind} {asset.name}"
+                found.append(Blocker(kind=needed.kind, name=needed.name, state=state, neededBy=by))
     return found

@@ -1,16 +1,48 @@
 """Listing assets, and switching approved ones off and on."""
 
+from typing import Annotated, TypedDict
+
 from store import audit, outbox, shapes
 from store.assets import changes, kinds, records
-from store.assets.records import Asset, Revision
+from store.assets.changes import Proposal
+from store.assets.records import Asset, AssetName, File, Revision
 from store.database import Reader, Transaction
 from store.errors import Code, HubError, not_found
 from store.identity import scopes
 from store.identity.callers import Caller, name_of
 from store.identity.roles import Action
 from store.identity.scopes import EVERYONE
-from store.ids import rfc3339
+from store.ids import Timestamp, rfc3339
 from store.jsontext import JsonObject
+
+
+class OwnedAsset(AssetName):
+    scope: str
+    owner: str
+
+
+class AssetView(OwnedAsset):
+    state: str
+    revision: int | None
+    sha256: str | None
+    createdAt: Timestamp
+
+
+class RevisionView(TypedDict):
+    """Its manifest and files are null for those who may not see them."""
+
+    revisionId: str
+    revision: int
+    sha256: str
+    state: str
+    author: str
+    createdAt: Timestamp
+    manifest: JsonObject | None
+    files: list[Annotated[JsonObject, File]] | None
+
+
+class AssetDetail(AssetView):
+    revisions: list[RevisionView]
 
 
 def readable(db: Reader, caller: Caller, asset_id: str) -> Asset:
@@ -20,7 +52,7 @@ def readable(db: Reader, caller: Caller, asset_id: str) -> Asset:
     return asset
 
 
-def listed(db: Reader, caller: Caller, scope_name: str | None, kind: str | None) -> list[JsonObject]:
+def listed(db: Reader, caller: Caller, scope_name: str | None, kind: str | None) -> list[AssetView]:
     return [
         view(db, asset)
         for scope in caller.scopes(scope_name)
@@ -34,16 +66,14 @@ def listed(db: Reader, caller: Caller, scope_name: str | None, kind: str | None)
     ]
 
 
-def view(db: Reader, asset: Asset) -> JsonObject:
+def view(db: Reader, asset: Asset) -> AssetView:
     number, sha256 = db.row("SELECT number, sha256 FROM revisions WHERE id = ?", asset.revision_id) or (
         None,
         None,
     )
     return {
-        "id": asset.id,
+        **asset.named(),
         "scope": scopes.get(db, asset.scope_id).name,
-        "kind": asset.kind,
-        "name": asset.name,
         "state": asset.state,
         "revision": number,
         "sha256": sha256,
@@ -52,10 +82,11 @@ def view(db: Reader, asset: Asset) -> JsonObject:
     }
 
 
-def detail(db: Reader, caller: Caller, asset: Asset) -> JsonObject:
+def detail(db: Reader, caller: Caller, asset: Asset) -> AssetDetail:
     revisions = db.records(Revision, "SELECT * FROM revisions WHERE asset_id = ? ORDER BY number", asset.id)
-    return view(db, asset) | {
-        "revisions": [revision_view(db, caller, asset, revision) for revision in revisions]
+    return {
+        **view(db, asset),
+        "revisions": [revision_view(db, caller, asset, revision) for revision in revisions],
     }
 
 
@@ -67,7 +98,7 @@ def may_see(caller: Caller | None, asset: Asset, revision: Revision) -> bool:
     return caller.id == revision.author_id or caller.name.lower() in map(str.lower, readers)
 
 
-def revision_view(db: Reader, caller: Caller | None, asset: Asset, revision: Revision) -> JsonObject:
+def revision_view(db: Reader, caller: Caller | None, asset: Asset, revision: Revision) -> RevisionView:
     seen = may_see(caller, asset, revision)
     return {
         "revisionId": revision.id,
@@ -81,7 +112,7 @@ def revision_view(db: Reader, caller: Caller | None, asset: Asset, revision: Rev
     }
 
 
-def switch(tx: Transaction, caller: Caller, asset_id: str, running: bool) -> JsonObject:
+def switch(tx: Transaction, caller: Caller, asset_id: str, running: bool) -> AssetView | Proposal:
     """Activate or disable an asset. Disabling a guard only asks for a decision."""
     asset = readable(tx, caller, asset_id)
     kind = kinds.of(asset)

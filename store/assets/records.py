@@ -1,6 +1,7 @@
 """Assets and revisions, and how to read them."""
 
 from functools import cached_property
+from typing import TypedDict
 
 from attrs import frozen
 
@@ -51,6 +52,15 @@ class Asset:
     revision_id: str | None
     owner_id: str
     created_at: int
+
+    def named(self) -> "AssetName":
+        return {"id": self.id, "kind": self.kind, "name": self.name}
+
+
+class AssetName(TypedDict):
+    id: str
+    kind: str
+    name: str
 
 
 @frozen

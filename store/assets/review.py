@@ -1,50 +1,83 @@
 """A request as its reviewer reads it. These queries are as long as the request is large: run them in a thread."""
 
+from collections.abc import Mapping
+from typing import TypedDict
+
 from store import blobs
 from store.assets import approvals, changes, diffs, eligibility, inventory, kinds, records
-from store.assets.approvals import Approval
-from store.assets.diffs import Comparison
+from store.assets.approvals import Approval, ApprovalView, Filter
+from store.assets.diffs import Comparison, FileDiff, TextDiff
+from store.assets.eligibility import Blocker
+from store.assets.inventory import OwnedAsset, RevisionView
 from store.assets.records import Asset, Revision
 from store.database import Reader
 from store.errors import not_found
 from store.identity.callers import Caller, name_of
 from store.identity.roles import Action
-from store.jsontext import JsonObject, Raw
+from store.jsontext import Raw
 from store.tasks import executions
 from store.tasks import records as tasks
 
 
-def listed(
-    db: Reader,
-    caller: Caller,
-    scope_name: str | None,
-    status: str | None,
-    after: str,
-    limit: int | None,
-    newest_first: bool,
-) -> list[JsonObject]:
-    page = approvals.visible(db, caller, scope_name, status, after, limit, newest_first)
-    return [_summary(db, caller, approval) for approval in page]
+class RevisionDiff(TypedDict):
+    base: int
+    to: int
+    manifest: TextDiff
+    files: list[FileDiff]
 
 
-def detail(db: Reader, caller: Caller | None, approval: Approval) -> JsonObject:
+class _ForReviewers(TypedDict, total=False):
+    explanation: Mapping[str, object]
+    changes: RevisionDiff
+
+
+class ApprovalItem(OwnedAsset, RevisionView, _ForReviewers):
+    """An asset, with the revision of it that is to be decided."""
+
+
+class Eligibility(TypedDict):
+    mayDecide: bool
+    decisionMode: str | None
+
+
+class ApprovalSummary(ApprovalView):
+    eligibility: Eligibility
+
+
+class _Execution(TypedDict, total=False):
+    tool: str | None
+    arguments: Raw
+
+
+class ApprovalDetail(ApprovalSummary, _Execution):
+    deciders: list[str]
+    blockedBy: list[Blocker]
+    items: list[ApprovalItem]
+
+
+def listed(db: Reader, caller: Caller, wanted: Filter) -> list[ApprovalSummary]:
+    return [_summary(db, caller, approval) for approval in approvals.visible(db, caller, wanted)]
+
+
+def detail(db: Reader, caller: Caller | None, approval: Approval) -> ApprovalDetail:
     """With no `caller`, the host's operator reads it."""
     comparison = Comparison(db)
     items = [
         _item(db, caller, approval, revision, comparison) for revision in approvals.items(db, approval.id)
     ]
     pending = approval.status == "pending"
-    shown = _summary(db, caller, approval) | {
+    return {
+        **_summary(db, caller, approval),
         "deciders": [name_of(db, person_id) for person_id in eligibility.deciders(db, approval) if pending],
         "blockedBy": eligibility.blockers(db, approval) if pending else [],
         "items": items,
+        **_execution(db, approval),
     }
-    return shown | _execution(db, approval) if approval.action == executions.ACTION else shown
 
 
 def between(
     db: Reader, caller: Caller, asset_id: str, base: int | None, to: int | None, path: str | None
-) -> JsonObject:
+) -> RevisionDiff:
     """By default the newest revision, against the one that was approved before it. Revision 0 is nothing."""
     asset = inventory.readable(db, caller, asset_id)
     after = _numbered(db, asset, to)
@@ -55,23 +88,21 @@ def between(
     return _diff(comparison, before, after, path)
 
 
-def _summary(db: Reader, caller: Caller | None, approval: Approval) -> JsonObject:
+def _summary(db: Reader, caller: Caller | None, approval: Approval) -> ApprovalSummary:
     mode = None
     if caller and approval.status == "pending" and caller.may(Action.DECIDE, approval.scope_id):
         mode = eligibility.mode_of(db, caller.id, approval)
-    return approvals.view(db, approval) | {
-        "eligibility": {"mayDecide": mode is not None, "decisionMode": mode}
+    return {
+        **approvals.view(db, approval),
+        "eligibility": {"mayDecide": mode is not None, "decisionMode": mode},
     }
 
 
 def _item(
     db: Reader, caller: Caller | None, approval: Approval, revision: Revision, comparison: Comparison
-) -> JsonObject:
+) -> ApprovalItem:
     asset = records.asset(db, revision.asset_id)
-    kind, item = (
-        kinds.of(asset),
-        inventory.view(db, asset) | inventory.revision_view(db, caller, asset, revision),
-    )
+    kind, item = kinds.of(asset), _ForReviewers()
     if caller is None or caller.may(Action.DECIDE, asset.scope_id):
         item["explanation"] = kind.explain(db, revision)
     waits = approval.status == "pending"
@@ -84,12 +115,12 @@ def _item(
             item["changes"]["manifest"] = diffs.of_manifests(
                 kind.in_force(db, asset, revision), revision.manifest
             )
-    return item
+    return {**inventory.view(db, asset), **inventory.revision_view(db, caller, asset, revision), **item}
 
 
 def _diff(
     comparison: Comparison, before: Revision | None, after: Revision, path: str | None = None
-) -> JsonObject:
+) -> RevisionDiff:
     old, new = (
         [file for file in files if path in (None, file.path)]
         for files in (before.files if before else [], after.files)
@@ -102,8 +133,10 @@ def _diff(
     }
 
 
-def _execution(db: Reader, approval: Approval) -> JsonObject:
+def _execution(db: Reader, approval: Approval) -> _Execution:
     """The exact arguments, as long as they are the ones that this request is about."""
+    if approval.action != executions.ACTION:
+        return {}
     task = tasks.get(db, approval.task_id)
     if task.input_revision_id != approval.input_revision_id or approval.status != "pending":
         return {"tool": task.tool}

@@ -1,10 +1,11 @@
 """Results on their way to an outgoing webhook. Each is tried until it arrives, or its tries are used up."""
 
+from typing import Literal, TypedDict
+
 from attrs import frozen
 
 from store.database import Reader, Transaction
-from store.ids import HOUR, MINUTE, SECOND, new_id, rfc3339
-from store.jsontext import JsonObject
+from store.ids import HOUR, MINUTE, SECOND, Timestamp, new_id, rfc3339
 from store.signals import Chore, Due
 
 PAUSES = (5 * SECOND, MINUTE, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 6 * HOUR, 15 * HOUR)
@@ -43,7 +44,16 @@ def attempted(tx: Transaction, delivery_id: str, failure: str | None) -> None:
         tx.signal(Due(due_at))
 
 
-def of_run(db: Reader, run_id: str) -> list[JsonObject]:
+class WebhookDelivery(TypedDict):
+    id: str
+    profile: str
+    status: Literal["pending", "failed", "delivered"]
+    attempts: int
+    failure: str | None
+    nextAttemptAt: Timestamp | None
+
+
+def of_run(db: Reader, run_id: str) -> list[WebhookDelivery]:
     return [
         {
             "id": row["id"],

@@ -1,6 +1,7 @@
 """Events that another system posts for a bot, with the secret that its owner gave it."""
 
 import secrets
+from typing import NotRequired, TypedDict
 
 from store import audit, jsontext
 from store.bots import arming, inventory, records
@@ -9,7 +10,7 @@ from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.identity.callers import Caller
 from store.identity.roles import Action
-from store.jsontext import Json, JsonObject
+from store.jsontext import Json
 from store.signals import Due
 
 
@@ -17,7 +18,16 @@ def mint() -> str:
     return f"hub_webhook_{secrets.token_urlsafe(32)}"
 
 
-def set_secret(tx: Transaction, caller: Caller, bot_id: str, secret: str) -> JsonObject:
+class WebhookSecret(TypedDict):
+    """Where to post a bot's events, and the bearer for that. Both are shown once."""
+
+    id: str
+    name: str
+    url: NotRequired[str]
+    token: NotRequired[str]
+
+
+def set_secret(tx: Transaction, caller: Caller, bot_id: str, secret: str) -> WebhookSecret:
     """Only its hash is kept, and the one before it stops working."""
     asset = inventory.readable(tx, caller, bot_id)
     caller.require(Action.MANAGE_OWN)
@@ -46,7 +56,12 @@ def authenticate(db: Reader, bot_id: str, secret: str) -> Bot:
     raise HubError(Code.UNAUTHENTICATED, "The webhook's secret is missing or wrong. Ask the bot's owner.")
 
 
-def receive(tx: Transaction, bot_id: str, secret: str, external_id: str, payload: Json) -> JsonObject:
+class ReceivedEvent(TypedDict):
+    runId: str
+    deduplicated: bool
+
+
+def receive(tx: Transaction, bot_id: str, secret: str, external_id: str, payload: Json) -> ReceivedEvent:
     bot, digest = authenticate(tx, bot_id, secret), jsontext.digest(payload)
     sql = "SELECT digest, run_id FROM webhook_events WHERE bot_id = ? AND external_id = ?"
     if earlier := tx.row(sql, bot_id, external_id):

@@ -8,11 +8,19 @@ from store.errors import Code, HubError
 from store.identity import scopes
 from store.identity.callers import Caller, name_of
 from store.identity.roles import Action
-from store.ids import rfc3339
-from store.jsontext import JsonObject
+from store.ids import Timestamp, rfc3339
 from store.providers import views
 from store.providers.pinned import Provider
 from store.vault import Vault
+
+
+class CredentialView(views.CredentialKind):
+    providerId: str
+    provider: str
+    scope: str
+    state: str
+    setBy: str | None
+    setAt: Timestamp | None
 
 
 def writable_slot(caller: Caller, provider: Provider) -> Slot:
@@ -41,7 +49,7 @@ def require_source(name: str, rule: CredentialRule, *, login: bool) -> None:
         raise HubError(Code.INVALID_PAYLOAD, f"In the mode {rule.mode}, {name} takes {wanted}.")
 
 
-def put(tx: Transaction, caller: Caller, vault: Vault, provider: Provider, secret: str) -> JsonObject:
+def put(tx: Transaction, caller: Caller, vault: Vault, provider: Provider, secret: str) -> CredentialView:
     """It holds from the next call."""
     current = views.approved(tx, caller, provider.id, None)
     if current.credential_id != provider.credential_id:
@@ -53,13 +61,13 @@ def put(tx: Transaction, caller: Caller, vault: Vault, provider: Provider, secre
 
 def remove(
     tx: Transaction, caller: Caller, vault: Vault, provider_id: str, scope_name: str | None
-) -> JsonObject:
+) -> CredentialView:
     provider = views.approved(tx, caller, provider_id, scope_name)
     slots.empty(tx, caller, provider.id, writable_slot(caller, provider))
     return view(tx, caller, vault, provider)
 
 
-def listed(db: Reader, caller: Caller, vault: Vault, scope_name: str | None) -> list[JsonObject]:
+def listed(db: Reader, caller: Caller, vault: Vault, scope_name: str | None) -> list[CredentialView]:
     return [
         view(db, caller, vault, provider)
         for scope in caller.scopes(scope_name, Action.MANAGE_OWN)
@@ -68,7 +76,7 @@ def listed(db: Reader, caller: Caller, vault: Vault, scope_name: str | None) -> 
     ]
 
 
-def view(db: Reader, caller: Caller, vault: Vault, provider: Provider) -> JsonObject:
+def view(db: Reader, caller: Caller, vault: Vault, provider: Provider) -> CredentialView:
     """Never the secret, and of personal credentials only the caller's own."""
     rule = provider.declaration.credential
     slot = slots.slot_of(provider.credential_id or "", rule, caller.id)

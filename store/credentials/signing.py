@@ -4,7 +4,7 @@ joserfc is imported where it is used, since few hubs sign anything.
 """
 
 import secrets
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
 from store import audit, jsontext
 from store.credentials.tokens import Token
@@ -57,7 +57,11 @@ def ensure_key(tx: Transaction, vault: Vault) -> None:
         _add_key(tx, vault)
 
 
-def rotate(tx: Transaction, caller: Caller, vault: Vault) -> JsonObject:
+class SigningKey(TypedDict):
+    keyId: str
+
+
+def rotate(tx: Transaction, caller: Caller, vault: Vault) -> SigningKey:
     """One key serves every tenant, so it is in the hands of the first."""
     roots = [
         scope for scope in caller.scopes(None, Action.MANAGE) if scope.root and scope.tenant == FIRST_TENANT

@@ -1,7 +1,7 @@
 """Pages of the outbox, as one reader may see it. What is invisible is left out before the page is cut."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypedDict
 
 from attrs import frozen
 
@@ -9,11 +9,11 @@ from store import outbox
 from store.database import Reader
 from store.errors import Code, HubError
 from store.events import names
-from store.events.projection import Event, project
+from store.events.projection import Event, EventView, project
 from store.identity.callers import Caller
 from store.identity.roles import Action
 from store.identity.scopes import EVERYONE
-from store.jsontext import JsonObject, encode
+from store.jsontext import encode
 from store.outbox import Appended, Window
 from store.tasks import records as tasks
 
@@ -27,18 +27,33 @@ class Audience(NamedTuple):
     reader_id: str
 
 
+class ReplayWindow(TypedDict):
+    minCursor: int
+    maxCursor: int
+
+
+class FeedPosition(TypedDict):
+    cursor: int
+    hasMore: bool
+    replayWindow: ReplayWindow
+
+
+class FeedPage(FeedPosition):
+    items: list[EventView]
+
+
 @frozen
 class Page:
-    items: list[JsonObject]
+    items: list[EventView]
     cursor: int
     has_more: bool
     window: Window
 
-    def position(self) -> JsonObject:
-        replay_window = {"minCursor": self.window.floor, "maxCursor": self.window.head}
+    def position(self) -> FeedPosition:
+        replay_window = ReplayWindow(minCursor=self.window.floor, maxCursor=self.window.head)
         return {"cursor": self.cursor, "hasMore": self.has_more, "replayWindow": replay_window}
 
-    def to_json(self) -> JsonObject:
+    def to_json(self) -> FeedPage:
         return {"items": self.items, **self.position()}
 
 

@@ -1,6 +1,6 @@
 """The one shape that an event has in every feed: metadata inline, the body by reference."""
 
-from typing import NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict, cast
 
 from store import blobs, jsontext, outbox
 from store.blobs import Blob
@@ -8,25 +8,11 @@ from store.database import Reader
 from store.errors import Code, HubError, not_found
 from store.identity import scopes
 from store.identity.callers import Caller
-from store.ids import rfc3339
+from store.ids import Timestamp, rfc3339
 from store.jsontext import JsonObject
 from store.tasks import records as tasks
 from store.tasks.records import Phase
 
-# Every event has these fields, null where they do not apply. What else its writer stated is under `facts`.
-_FIXED_FACTS = (
-    "status",
-    "code",
-    "reason",
-    "tool",
-    "fence",
-    "ruleVersion",
-    "verdict",
-    "runId",
-    "approvalId",
-    "evidenceId",
-    "supersededBy",
-)
 _PHASE_OF = {f"task.{phase}": phase.value for phase in Phase}
 
 
@@ -44,9 +30,48 @@ class Event(NamedTuple):
     notifies: bool
 
 
-def project(db: Reader, caller: Caller, event: Event, name: str) -> JsonObject:
+class _FixedFacts(TypedDict):
+    """Every event has these, null where they do not apply."""
+
+    status: str | int | None  # a number for a run's HTTP request
+    code: str | None
+    reason: str | None
+    tool: str | None
+    fence: int | None
+    ruleVersion: int | None
+    verdict: str | None
+    runId: str | None
+    approvalId: str | None
+    evidenceId: str | None
+    supersededBy: str | None
+
+
+class RetainedMaterial(TypedDict):
+    id: str
+    sha256: str
+    downloadPath: str
+
+
+class EventContent(TypedDict):
+    sha256: str
+    size: int | None
+    downloadPath: str
+    retained: NotRequired[list[RetainedMaterial]]
+
+
+class EventView(_FixedFacts):
+    seq: int
+    type: str
+    at: Timestamp
+    scope: str
+    taskId: str | None
+    facts: JsonObject  # what else its writer stated
+    content: EventContent | None
+
+
+def project(db: Reader, caller: Caller, event: Event, name: str) -> EventView:
     facts = jsontext.decode(event.facts)
-    fixed = {key: facts.pop(key, None) for key in _FIXED_FACTS}
+    fixed = cast(_FixedFacts, {key: facts.pop(key, None) for key in _FixedFacts.__annotations__})
     fixed["status"] = fixed["status"] or _PHASE_OF.get(event.type)
     has_content = event.task_id is not None and caller.reads(event.scope_id, event.reader_id)
     return {
@@ -79,13 +104,17 @@ def _body(db: Reader, event: Event) -> Blob:
     return Blob(jsontext.sha256(event.facts), len(event.facts), event.facts)
 
 
-def _content(db: Reader, event: Event, evidence_id: str | None, facts: JsonObject) -> JsonObject:
+def _content(db: Reader, event: Event, evidence_id: str | None, facts: JsonObject) -> EventContent:
     if event.body_sha256:
         sha256, size = event.body_sha256, blobs.size_of(db, event.body_sha256, event.task_id)
     else:
         sha256, size = _body(db, event).sha256, len(event.facts)
-    content = {"sha256": sha256, "size": size, "downloadPath": f"/v1/events/{event.seq}/content"}
-    retained = [
+    content: EventContent = {
+        "sha256": sha256,
+        "size": size,
+        "downloadPath": f"/v1/events/{event.seq}/content",
+    }
+    retained: list[RetainedMaterial] = [
         artifact | {"downloadPath": "/v1/materials/{id}/content?sha256={sha256}".format_map(artifact)}
         for artifact in facts.get("artifacts", ())
     ]

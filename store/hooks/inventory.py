@@ -3,20 +3,33 @@
 from fnmatch import fnmatchcase
 
 from store.assets import changes, inventory, records
+from store.assets.changes import Proposal
+from store.assets.inventory import AssetView
 from store.assets.records import Item
 from store.database import Reader, Transaction
 from store.hooks import manifests
-from store.hooks.manifests import Manifest
+from store.hooks.manifests import Language, Manifest
+from store.hooks.points import Point
 from store.identity.callers import Caller
 from store.identity.roles import Action
-from store.jsontext import JsonObject
 from store.providers import catalog
 from store.shapes import parse
 
-_SHOWN = ("event", "order", "tools", "language")
+
+class HookProposal(Proposal):
+    warnings: list[str]
 
 
-def propose(tx: Transaction, caller: Caller, scope_name: str | None, hook: Item) -> JsonObject:
+class HookView(AssetView):
+    """With what its approved revision guards, if it has one."""
+
+    event: Point | None
+    order: int | None
+    tools: list[str] | None
+    language: Language | None
+
+
+def propose(tx: Transaction, caller: Caller, scope_name: str | None, hook: Item) -> HookProposal:
     """A hook may be approved before its tools are, so a name that fits none is only a warning."""
     scope, manifest = caller.scope(scope_name, Action.PROPOSE), parse(Manifest, hook.manifest)
     reached = [
@@ -32,17 +45,20 @@ def propose(tx: Transaction, caller: Caller, scope_name: str | None, hook: Item)
         for pattern in manifest.tools
         if not any(fnmatchcase(name, pattern) for name in reached)
     ]
-    return changes.propose(tx, caller, scope, f"Hook {hook.name}", [hook]) | {"warnings": warnings}
+    return {**changes.propose(tx, caller, scope, f"Hook {hook.name}", [hook]), "warnings": warnings}
 
 
-def listed(db: Reader, caller: Caller, scope_name: str | None) -> list[JsonObject]:
-    """Each with what its approved revision guards."""
-    return [
-        view | _guarded(db, view["id"]) for view in inventory.listed(db, caller, scope_name, manifests.KIND)
-    ]
+def listed(db: Reader, caller: Caller, scope_name: str | None) -> list[HookView]:
+    return [_view(db, asset) for asset in inventory.listed(db, caller, scope_name, manifests.KIND)]
 
 
-def _guarded(db: Reader, asset_id: str) -> JsonObject:
-    revision_id = records.asset(db, asset_id).revision_id
-    manifest = records.revision(db, revision_id).manifest if revision_id else {}
-    return {key: manifest.get(key) for key in _SHOWN}
+def _view(db: Reader, asset: AssetView) -> HookView:
+    revision_id = records.asset(db, asset["id"]).revision_id
+    said = (records.revision(db, revision_id).manifest if revision_id else {}).get
+    return {
+        **asset,
+        "event": said("event"),
+        "order": said("order"),
+        "tools": said("tools"),
+        "language": said("language"),
+    }

@@ -1,19 +1,39 @@
 """What a rule said about one subject: the record that stays, and the refusal that a caller gets."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias, TypedDict
 
 from store import audit, jsontext
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.hooks.manifests import Rule
 from store.hooks.points import Point
-from store.ids import rfc3339
+from store.ids import Timestamp, rfc3339
 from store.jsontext import JsonObject, Raw
 from store.tasks import records as tasks
 from store.tasks.records import Task
 
+Decision: TypeAlias = Literal["pass", "block", "failed"]
+
 _QUOTED_FACTS = 300
+
+
+class VerdictSummary(TypedDict):
+    ruleId: str
+    ruleName: str
+    ruleVersion: int
+    event: Point
+    line: int | None
+    originalSha256: str
+    verdict: Decision
+    code: str | None
+
+
+class VerdictView(VerdictSummary):
+    facts: Raw | None
+    operationId: str
+    inputRevisionId: str
+    at: Timestamp
 
 
 class Verdict(NamedTuple):
@@ -21,17 +41,17 @@ class Verdict(NamedTuple):
     point: Point
     line: int | None
     original_sha256: str  # of the command tree or contract; where there is none, of the input
-    decision: Literal["pass", "block", "failed"] = "pass"
+    decision: Decision = "pass"
     code: str | None = None
     facts: JsonObject | None = None
 
-    def summary(self) -> JsonObject:
+    def summary(self) -> VerdictSummary:
         """All but the facts, which may quote the call."""
         return {
             "ruleId": self.rule.id,
             "ruleName": self.rule.name,
             "ruleVersion": self.rule.version,
-            "event": self.point.value,
+            "event": self.point,
             "line": self.line,
             "originalSha256": self.original_sha256,
             "verdict": self.decision,
@@ -41,7 +61,7 @@ class Verdict(NamedTuple):
 
 def record(tx: Transaction, task: Task, operation_id: str, given: Iterable[Verdict]) -> None:
     for verdict in given:
-        rule, summary = verdict.rule, verdict.summary()
+        rule, summary = verdict.rule, JsonObject(verdict.summary())
         tx.run(
             "INSERT INTO verdicts VALUES (?1, (SELECT coalesce(max(position), 0) + 1 FROM verdicts "
             "WHERE task_id = ?1), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -65,17 +85,17 @@ def record(tx: Transaction, task: Task, operation_id: str, given: Iterable[Verdi
         audit.record(tx, None, task.scope_id, "hook.verdict", rule.name, task.id, **summary)
 
 
-def of_task(db: Reader, task_id: str) -> list[JsonObject]:
+def of_task(db: Reader, task_id: str) -> list[VerdictView]:
     return [
-        Verdict(
-            Rule(row["rule_id"], row["rule_name"], row["rule_version"]),
-            Point(row["point"]),
-            row["line"],
-            row["original_sha256"],
-            row["decision"],
-            row["code"],
-        ).summary()
-        | {
+        {
+            **Verdict(
+                Rule(row["rule_id"], row["rule_name"], row["rule_version"]),
+                Point(row["point"]),
+                row["line"],
+                row["original_sha256"],
+                row["decision"],
+                row["code"],
+            ).summary(),
             "facts": row["facts"] and Raw(row["facts"]),
             "operationId": row["operation_id"],
             "inputRevisionId": row["input_revision_id"],
@@ -87,7 +107,7 @@ def of_task(db: Reader, task_id: str) -> list[JsonObject]:
 
 def refusal(task: Task, verdict: Verdict) -> HubError:
     """For a verdict that is no pass. Its message is all that a model reads, so it says what did and did not run."""
-    details = verdict.summary() | {"inputRevisionId": task.input_revision_id}
+    details: JsonObject = {**verdict.summary(), "inputRevisionId": task.input_revision_id}
     del details["code"], details["verdict"]
     rule, facts = verdict.rule, verdict.facts or {}
     if verdict.point is not Point.AFTER_RESULT:

@@ -1,5 +1,7 @@
 """What happens to a person's account at once, with no change set: signing in, passwords and suspension."""
 
+from typing import TypedDict
+
 from store import audit
 from store.database import Transaction
 from store.errors import Code, HubError, not_found
@@ -7,7 +9,14 @@ from store.identity import callers, people, scopes, tokens
 from store.identity.callers import Caller
 from store.identity.people import Account, Person
 from store.identity.roles import Action
-from store.jsontext import JsonObject
+
+
+class AccountName(TypedDict):
+    username: str
+
+
+class AccountStanding(AccountName):
+    suspended: bool
 
 
 def wrong_password() -> HubError:
@@ -38,7 +47,7 @@ def note_failure(tx: Transaction, tenant: str, username: str, address: str) -> N
         )
 
 
-def change_password(tx: Transaction, caller: Caller, account: Account, password_hash: str) -> JsonObject:
+def change_password(tx: Transaction, caller: Caller, account: Account, password_hash: str) -> AccountName:
     """It ends the person's other sessions. Their agents go on."""
     _require_unchanged(tx, account)
     tx.run("UPDATE principals SET password_hash = ? WHERE id = ?", password_hash, caller.id)
@@ -49,7 +58,7 @@ def change_password(tx: Transaction, caller: Caller, account: Account, password_
 
 def reset_password(
     tx: Transaction, tenant: str, username: str, password_hash: str, resume: bool
-) -> JsonObject:
+) -> AccountStanding:
     """By the host's operator. It ends all of the person's tokens."""
     person = people.named(tx, scopes.tenant_named(tx, tenant) or "", username)
     if person is None or person.kind != "person":
@@ -61,7 +70,7 @@ def reset_password(
     return _set_suspended(tx, None, person, person.suspended_at is not None and not resume)
 
 
-def suspend(tx: Transaction, caller: Caller, username: str) -> JsonObject:
+def suspend(tx: Transaction, caller: Caller, username: str) -> AccountStanding:
     person = _managed(tx, caller, username)
     if people.present_administrators(tx, scopes.root_of(tx, caller.tenant_id).id) == [person.id]:
         raise HubError(Code.STATE_CONFLICT, f"{person.name} is the last root administrator, who stays.")
@@ -69,7 +78,7 @@ def suspend(tx: Transaction, caller: Caller, username: str) -> JsonObject:
     return _set_suspended(tx, caller, person, True)
 
 
-def resume(tx: Transaction, caller: Caller, username: str) -> JsonObject:
+def resume(tx: Transaction, caller: Caller, username: str) -> AccountStanding:
     person = _managed(tx, caller, username)
     if person.suspended_by != caller.id:
         caller.require_root()
@@ -85,7 +94,7 @@ def _managed(tx: Transaction, caller: Caller, username: str) -> Person:
     return person
 
 
-def _set_suspended(tx: Transaction, actor: Caller | None, person: Person, suspended: bool) -> JsonObject:
+def _set_suspended(tx: Transaction, actor: Caller | None, person: Person, suspended: bool) -> AccountStanding:
     if suspended != (person.suspended_at is not None):
         since, by = (tx.now, actor and actor.id) if suspended else (None, None)
         tx.run("UPDATE principals SET suspended_at = ?, suspended_by = ? WHERE id = ?", since, by, person.id)

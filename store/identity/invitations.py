@@ -7,7 +7,7 @@ from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.identity import scopes, tokens
 from store.ids import DAY, new_id
-from store.jsontext import JsonObject, sha256
+from store.jsontext import sha256
 
 LIFE = 7 * DAY  # from the approval
 
@@ -43,10 +43,11 @@ def invited(db: Reader, invitation: str, now: int) -> str:
     return principal_id
 
 
-def accept(tx: Transaction, invitation: str, password_hash: str, token: str) -> JsonObject:
+def accept(tx: Transaction, invitation: str, password_hash: str, token: str) -> str:
+    """Open the person's first session, and give their tenant's name."""
     principal_id = invited(tx, invitation, tx.now)
     tx.run("UPDATE principals SET password_hash = ? WHERE id = ?", password_hash, principal_id)
     caller = tokens.open_session(tx, token, principal_id)
     root = scopes.root_of(tx, caller.tenant_id)
     audit.record(tx, caller, root.id, "invitation.accept", caller.name)
-    return {"tenant": root.tenant}
+    return root.tenant

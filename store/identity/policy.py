@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from attrs import Factory, frozen
+from attrs import Factory, asdict, frozen
 from msgspec import Meta
 
 from store import jsontext, shapes
@@ -40,15 +40,7 @@ class Policy:
 
     def to_json(self) -> JsonObject:
         """Every field, also at its default, so that a reviewer sees the whole policy."""
-        return {
-            "twoPersonRule": self.two_person_rule,
-            "auditBodies": self.audit_bodies,
-            "maskPatterns": list(self.mask_patterns),
-            "callsPerMinute": self.calls_per_minute,
-            "callBodiesDays": self.call_bodies_days,
-            "slaMs": self.sla_ms,
-            "groupRoles": self.group_roles,
-        }
+        return {shapes.camel(name): value for name, value in asdict(self).items()}
 
     def changed(self, change: JsonObject) -> "Policy":
         """Whatever `change` leaves out stays as it is."""

@@ -1,6 +1,7 @@
 """Issuing and revoking tokens. Only their hashes are stored."""
 
 import secrets
+from typing import NotRequired, TypedDict
 
 from store import audit
 from store.database import Reader, Transaction
@@ -8,7 +9,7 @@ from store.errors import not_found
 from store.identity import callers, scopes
 from store.identity.callers import Caller
 from store.identity.roles import Action, TokenKind
-from store.ids import DAY, HOUR, SECOND, new_id, rfc3339
+from store.ids import DAY, HOUR, SECOND, Timestamp, new_id, rfc3339
 from store.jsontext import JsonObject, sha256
 
 SESSION_LIFE = 8 * HOUR
@@ -73,7 +74,11 @@ def _signed_in_at(db: Reader, caller: Caller) -> int:
     return int(db.value("SELECT created_at FROM tokens WHERE id = ?", _family_of(db, caller)))
 
 
-def end_session(tx: Transaction, caller: Caller) -> JsonObject:
+class SignedOut(TypedDict):
+    signedOut: bool
+
+
+def end_session(tx: Transaction, caller: Caller) -> SignedOut:
     caller.require(Action.MANAGE_OWN)
     _end(tx, caller.id, "coalesce(family_id, id) = ?", _family_of(tx, caller))
     audit.about_account(tx, caller, caller.tenant_id, "session.logout", caller.name)
@@ -101,9 +106,20 @@ def _family_of(db: Reader, caller: Caller) -> str:
     return str(db.value("SELECT coalesce(family_id, id) FROM tokens WHERE id = ?", caller.token_id))
 
 
+class AgentToken(TypedDict):
+    id: str
+    name: str
+    scope: str
+    expiresAt: Timestamp
+
+
+class IssuedToken(AgentToken):
+    token: NotRequired[str]  # shown once
+
+
 def create_for_agent(
     tx: Transaction, caller: Caller, token: str, scope_name: str | None, name: str, days: int
-) -> JsonObject:
+) -> IssuedToken:
     scope = caller.scope(scope_name, Action.MANAGE_OWN)
     expires_at = tx.now + days * DAY
     token_id = issue(tx, token, TokenKind.AGENT, caller.id, expires_at, scope.id, name)
@@ -111,7 +127,12 @@ def create_for_agent(
     return {"id": token_id, "name": name, "scope": scope.name, "expiresAt": rfc3339(expires_at)}
 
 
-def revoke(tx: Transaction, caller: Caller, token_id: str) -> JsonObject:
+class RevokedToken(TypedDict):
+    id: str
+    revoked: bool
+
+
+def revoke(tx: Transaction, caller: Caller, token_id: str) -> RevokedToken:
     caller.require(Action.MANAGE_OWN)
     scope_id = tx.value(
         "SELECT scope_id FROM tokens WHERE id = ? AND principal_id = ? AND kind = 'agent'",
@@ -125,7 +146,13 @@ def revoke(tx: Transaction, caller: Caller, token_id: str) -> JsonObject:
     return {"id": token_id, "revoked": True}
 
 
-def of_agents(db: Reader, caller: Caller, scope_name: str | None) -> list[JsonObject]:
+class TokenView(AgentToken):
+    clientId: str | None
+    createdAt: Timestamp
+    revokedAt: Timestamp | None
+
+
+def of_agents(db: Reader, caller: Caller, scope_name: str | None) -> list[TokenView]:
     wanted = caller.scopes(scope_name, Action.MANAGE_OWN)
     return [
         {

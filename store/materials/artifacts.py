@@ -8,8 +8,8 @@ from store import blobs, shapes
 from store.database import Transaction
 from store.identity.callers import Caller
 from store.identity.roles import Action
-from store.jsontext import JsonObject
 from store.materials import listing, records
+from store.materials.listing import KeptMaterial
 from store.materials.records import Content, Custody, Material, Sort
 
 
@@ -44,8 +44,8 @@ def upload(
     private: bool,
     source_ids: Sequence[str],
     recipe: Recipe,
-) -> JsonObject:
+) -> KeptMaterial:
     scope = caller.scope(scope_name, Action.RUN)
     sources = records.cite(tx, caller, scope, source_ids)
     artifact, new = keep(tx, records.custody_of(caller, scope, private), content, sources, recipe)
-    return listing.view(tx, artifact) | {"deduplicated": not new}
+    return {**listing.view(tx, artifact), "deduplicated": not new}

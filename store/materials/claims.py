@@ -7,13 +7,13 @@ from attrs import frozen
 
 from store import audit, blobs, jsontext
 from store.assets import changes
+from store.assets.changes import Proposal
 from store.assets.records import Item
 from store.database import Transaction
 from store.errors import Code, HubError
 from store.identity.callers import Caller
 from store.identity.roles import Action
 from store.identity.scopes import EVERYONE
-from store.jsontext import JsonObject
 from store.materials import records, search
 from store.materials.records import Content, Custody, Material, References, Sort
 from store.shapes import Name, Paragraph
@@ -30,7 +30,11 @@ class NewClaim:
     scope: Name | None = None
 
 
-def propose(tx: Transaction, caller: Caller, claim: NewClaim) -> JsonObject:
+class ClaimProposal(Proposal):
+    id: str
+
+
+def propose(tx: Transaction, caller: Caller, claim: NewClaim) -> ClaimProposal:
     scope = caller.scope(claim.scope, Action.PROPOSE)
     if not claim.statement.strip():
         raise HubError(Code.INVALID_PAYLOAD, "The statement is blank.")
@@ -46,7 +50,7 @@ def propose(tx: Transaction, caller: Caller, claim: NewClaim) -> JsonObject:
         kept = records.keep(tx, claim_id, Sort.CLAIM, records.custody_of(caller, scope), content, **body)
         search.enter(tx, kept, claim.statement.encode())
     item = Item(Sort.CLAIM.value, claim_id, body)
-    return changes.propose(tx, caller, scope, f"Claim: {name}", [item]) | {"id": claim_id}
+    return {**changes.propose(tx, caller, scope, f"Claim: {name}", [item]), "id": claim_id}
 
 
 def _share(tx: Transaction, caller: Caller, material: Material, *, agreed: bool) -> None:

@@ -1,5 +1,7 @@
 """What a call returned, kept as it came, for whoever may read the task."""
 
+from typing import TypedDict
+
 from attrs import frozen
 
 from store import blobs
@@ -8,8 +10,7 @@ from store.database import Reader, Transaction
 from store.errors import not_found
 from store.identity import scopes
 from store.identity.callers import Caller, name_of
-from store.ids import new_id, rfc3339
-from store.jsontext import JsonObject
+from store.ids import Timestamp, new_id, rfc3339
 from store.providers import pinned
 from store.receipts import ControlReceipt
 from store.tasks import leases
@@ -68,7 +69,30 @@ def readable(db: Reader, caller: Caller, evidence_id: str) -> Evidence:
     return found
 
 
-def summary(found: Evidence | ControlReceipt) -> JsonObject:
+class EvidenceSummary(TypedDict):
+    evidenceId: str
+    taskId: str | None
+    sha256: str
+    size: int
+    createdAt: Timestamp
+    downloadPath: str
+
+
+class EvidenceView(EvidenceSummary):
+    scope: str
+    principal: str
+    tool: str | None
+    argsDigest: str | None
+    provider: str | None
+    providerRevisionId: str | None
+    operationId: str
+    fence: int
+    sanitized: bool
+    plainHttp: bool
+    stale: bool
+
+
+def summary(found: Evidence | ControlReceipt) -> EvidenceSummary:
     return {
         "evidenceId": found.id,
         "taskId": found.task_id,
@@ -79,16 +103,17 @@ def summary(found: Evidence | ControlReceipt) -> JsonObject:
     }
 
 
-def view(db: Reader, found: Evidence) -> JsonObject:
+def view(db: Reader, found: Evidence) -> EvidenceView:
     task, operation = tasks.get(db, found.task_id), leases.operation(db, found.fence)
     provider = pinned.provider(db, operation.revision_id) if task.tool else None  # a run has none
-    return summary(found) | {
+    return {
+        **summary(found),
         "scope": scopes.get(db, task.scope_id).name,
         "principal": name_of(db, task.principal_id),
         "tool": task.tool,
         "argsDigest": task.args_digest,
-        "provider": provider and provider.name,
-        "providerRevisionId": provider and provider.revision_id,
+        "provider": provider.name if provider else None,
+        "providerRevisionId": provider.revision_id if provider else None,
         "operationId": operation.id,
         "fence": found.fence,
         "sanitized": bool(found.sanitized),

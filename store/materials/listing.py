@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterable
-from typing import Annotated, TypeAlias
+from typing import Annotated, TypeAlias, TypedDict
 
 from attrs import evolve, frozen
 from msgspec import Meta
@@ -12,10 +12,9 @@ from store.database import Reader
 from store.identity import scopes
 from store.identity.callers import Caller, name_of
 from store.identity.scopes import EVERYONE
-from store.ids import rfc3339
-from store.jsontext import JsonObject
+from store.ids import Timestamp, rfc3339
 from store.materials import records
-from store.materials.records import Material, Sort
+from store.materials.records import Material, MaterialFacts, Sort
 from store.shapes import Line, Name, PageSize
 
 Cursor: TypeAlias = Annotated[
@@ -105,12 +104,41 @@ def first_page(keys: Iterable[str], wanted: Filter) -> tuple[list[str], str | No
     return newest[: wanted.limit], newest[-2][_PREFIX:] if len(newest) > wanted.limit else None
 
 
-def reply(items: list[JsonObject], cursor: str | None) -> JsonObject:
-    return {"items": items, "cursor": cursor, "hasMore": cursor is not None}
+class MaterialView(MaterialFacts):
+    id: str
+    kind: Annotated[str, Sort]
+    scope: str
+    name: str
+    sha256: str
+    size: int
+    mediaType: str
+    private: bool
+    author: str
+    taskId: str | None
+    createdAt: Timestamp
+    search: str | None
+    downloadPath: str
 
 
-def view(db: Reader, material: Material) -> JsonObject:
-    shown = {
+class KeptMaterial(MaterialView):
+    deduplicated: bool
+
+
+class Continuation(TypedDict):
+    cursor: str | None
+    hasMore: bool
+
+
+class MaterialPage(Continuation):
+    items: list[MaterialView]
+
+
+def continuation(cursor: str | None) -> Continuation:
+    return {"cursor": cursor, "hasMore": cursor is not None}
+
+
+def view(db: Reader, material: Material) -> MaterialView:
+    shown: MaterialView = {
         "id": material.id,
         "kind": material.kind,
         "scope": scopes.get(db, material.scope_id).name,
@@ -124,7 +152,8 @@ def view(db: Reader, material: Material) -> JsonObject:
         "createdAt": rfc3339(material.created_at),
         "search": db.value("SELECT state FROM search_states WHERE record_id = ?", material.record_id),
         "downloadPath": f"/v1/materials/{material.id}/content?sha256={material.sha256}",
-    } | material.facts
+        **material.facts,
+    }
     if material.kind == Sort.CLAIM:
         [(asset_id, state)] = db.rows(
             "SELECT id, state FROM assets WHERE scope_id = ? AND kind = 'claim' AND name = ?",

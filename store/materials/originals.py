@@ -2,6 +2,7 @@
 
 from store import audit, blobs, outbox
 from store.assets import changes
+from store.assets.changes import Proposal
 from store.assets.records import File, Item
 from store.bots import watching
 from store.database import Reader, Transaction, cached
@@ -11,8 +12,8 @@ from store.identity.callers import Caller
 from store.identity.roles import Action
 from store.identity.scopes import EVERYONE
 from store.ids import new_id
-from store.jsontext import JsonObject
 from store.materials import listing, records, search
+from store.materials.listing import KeptMaterial
 from store.materials.records import Content, Custody, Material, Sort
 
 UPLOADED = ""  # as a source's provider
@@ -20,12 +21,12 @@ UPLOADED = ""  # as a source's provider
 
 def upload(
     tx: Transaction, caller: Caller, scope_name: str | None, content: Content, private: bool
-) -> JsonObject:
+) -> KeptMaterial:
     scope = caller.scope(scope_name, Action.RUN)
     original, changed = observe(tx, records.custody_of(caller, scope, private), UPLOADED, content)
     if changed:
         audit.record(tx, caller, scope.id, "original.upload", original.id)
-    return listing.view(tx, original) | {"deduplicated": not changed}
+    return {**listing.view(tx, original), "deduplicated": not changed}
 
 
 def observe(tx: Transaction, custody: Custody, provider_id: str, content: Content) -> tuple[Material, bool]:
@@ -74,7 +75,7 @@ def _revision(tx: Transaction, source_id: str, custody: Custody, content: Conten
     return original
 
 
-def propose(tx: Transaction, caller: Caller, original_id: str) -> JsonObject:
+def propose(tx: Transaction, caller: Caller, original_id: str) -> Proposal:
     original = records.resolve(tx, caller, original_id)
     if original.kind != Sort.ORIGINAL:
         raise not_found("such original")

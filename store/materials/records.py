@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, TypeAlias
+from typing import Annotated, TypeAlias, TypedDict
 
 from attrs import astuple, evolve, fields, frozen
 from msgspec import Meta
@@ -15,7 +15,7 @@ from store.errors import Code, HubError, not_found
 from store.identity.callers import Caller
 from store.identity.scopes import EVERYONE, Scope
 from store.ids import new_id
-from store.jsontext import Json, JsonObject
+from store.jsontext import Json
 from store.providers import pinned
 from store.runs import records as runs
 
@@ -64,6 +64,34 @@ class Custody:
         return evolve(self, reader_id=self.principal_id, restricted=restricted)
 
 
+class MaterialReference(TypedDict):
+    """An id alone can stand for other bytes later; with the SHA it cannot."""
+
+    id: str
+    sha256: str
+
+
+class MaterialFacts(TypedDict, total=False):
+    """What only one kind of material has."""
+
+    # Of an original.
+    sourceId: str
+    revision: int
+    # Of an artifact.
+    sources: list[MaterialReference]
+    method: str
+    methodVersion: str
+    contractVersion: str
+    # Of a claim.
+    statement: str
+    origin: str
+    cites: list[MaterialReference]
+    assetId: str
+    state: str
+    # Of a snapshot.
+    count: int
+
+
 @frozen
 class Material:
     """A row of `materials`."""
@@ -84,13 +112,12 @@ class Material:
     _facts: bytes
 
     @cached_property
-    def facts(self) -> JsonObject:
-        facts: JsonObject = jsontext.decode(self._facts)
+    def facts(self) -> MaterialFacts:
+        facts: MaterialFacts = jsontext.decode(self._facts)
         return facts
 
     @property
-    def reference(self) -> JsonObject:
-        """An id alone can stand for other bytes later; with the SHA it cannot."""
+    def reference(self) -> MaterialReference:
         return {"id": self.id, "sha256": self.sha256}
 
     def blob(self, db: Reader) -> Blob:

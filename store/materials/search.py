@@ -5,9 +5,8 @@ from attrs import frozen
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
 from store.identity.callers import Caller
-from store.jsontext import JsonObject
 from store.materials import listing, records, texts
-from store.materials.listing import Filter
+from store.materials.listing import Continuation, Filter, MaterialView
 from store.materials.records import Material
 
 MAX_TERMS = 16
@@ -65,7 +64,16 @@ def _index(tx: Transaction, record_id: str, passage: str, *, is_name: bool) -> N
     tx.insert("passage_words", rowid=passage_id, words=" ".join(texts.words(passage)))
 
 
-def find(db: Reader, caller: Caller, query: str, wanted: Filter) -> JsonObject:
+class SearchHit(MaterialView):
+    excerpt: str
+
+
+class SearchPage(Continuation):
+    items: list[SearchHit]
+    indexing: int  # how many of the caller's materials are not searched yet
+
+
+def find(db: Reader, caller: Caller, query: str, wanted: Filter) -> SearchPage:
     """The caller's materials that hold every term, newest first. A rank would depend on what others can read."""
     phrases = [phrase for term in query.split() if (phrase := texts.words(term))]
     if not 0 < len(phrases) <= MAX_TERMS:
@@ -79,13 +87,13 @@ def find(db: Reader, caller: Caller, query: str, wanted: Filter) -> JsonObject:
         *params,
     )
 
-    def hit(record_id: str) -> JsonObject:
+    def hit(record_id: str) -> SearchHit:
         places = [(match[record_id], phrase) for match, phrase in zip(matches, phrases, strict=True)]
         passage_id, phrase = next((place for place in places if place[0]), places[0])
         passage = db.value("SELECT text FROM passages WHERE id = ?", passage_id) or ""
-        return listing.view(db, records.get(db, record_id)) | {"excerpt": texts.excerpt(passage, phrase)}
+        return {**listing.view(db, records.get(db, record_id)), "excerpt": texts.excerpt(passage, phrase)}
 
-    return listing.reply([hit(key) for key in keys], cursor) | {"indexing": unsearched}
+    return {"items": [hit(key) for key in keys], **listing.continuation(cursor), "indexing": unsearched}
 
 
 def _matching(db: Reader, phrase: list[str], where: str, params: list[object]) -> dict[str, int | None]:

@@ -6,8 +6,8 @@ from store import blobs, jsontext
 from store.database import Transaction
 from store.identity.callers import Caller
 from store.identity.roles import Action
-from store.jsontext import JsonObject
 from store.materials import listing, records
+from store.materials.listing import KeptMaterial
 from store.materials.records import Content, MaterialName, References, Sort
 from store.shapes import Name
 
@@ -20,7 +20,7 @@ class NewSnapshot:
     scope: Name | None = None
 
 
-def take(tx: Transaction, caller: Caller, snapshot: NewSnapshot) -> JsonObject:
+def take(tx: Transaction, caller: Caller, snapshot: NewSnapshot) -> KeptMaterial:
     scope = caller.scope(snapshot.scope, Action.RUN)
     items = records.cite(tx, caller, scope, snapshot.items)
     custody = records.custody_of(caller, scope, snapshot.private).narrowed_by(items)
@@ -29,4 +29,4 @@ def take(tx: Transaction, caller: Caller, snapshot: NewSnapshot) -> JsonObject:
     known = records.held(tx, snapshot_id, custody.reader_id)
     content = Content(snapshot.name, blob, records.JSON)
     kept = known or records.keep(tx, snapshot_id, Sort.SNAPSHOT, custody, content, count=len(items))
-    return listing.view(tx, kept) | {"deduplicated": known is not None}
+    return {**listing.view(tx, kept), "deduplicated": known is not None}

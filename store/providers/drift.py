@@ -1,6 +1,7 @@
 """The durable record of how providers differ from their approved revisions."""
 
 from collections.abc import Mapping
+from typing import TypedDict
 
 from attrs import frozen
 
@@ -9,7 +10,7 @@ from store.assets import records
 from store.assets.records import Revision
 from store.database import Reader, Transaction, cached
 from store.identity.scopes import EVERYONE
-from store.ids import rfc3339
+from store.ids import Timestamp, rfc3339
 from store.jsontext import JsonObject
 from store.providers import comparison, pinned
 from store.providers.comparison import Change
@@ -44,6 +45,18 @@ def of(db: Reader, provider_id: str) -> Drift:
     )
 
 
+class ToolChange(TypedDict):
+    name: str
+    change: Change
+
+
+class DriftView(TypedDict):
+    since: Timestamp | None
+    profile: Change | None
+    tools: list[ToolChange]
+    withheld: list[str]
+
+
 def of_scope(db: Reader, scope_id: str) -> list[JsonObject]:
     """The running providers that need an administrator's attention."""
     revision_ids = db.values(
@@ -52,13 +65,13 @@ def of_scope(db: Reader, scope_id: str) -> list[JsonObject]:
         scope_id,
     )
     return [
-        {"providerId": provider.id, "provider": provider.name} | view(db, provider)
+        {"providerId": provider.id, "provider": provider.name, **view(db, provider)}
         for provider in (pinned.provider(db, revision_id) for revision_id in revision_ids)
         if of(db, provider.id).needs_attention
     ]
 
 
-def view(db: Reader, provider: Provider) -> JsonObject:
+def view(db: Reader, provider: Provider) -> DriftView:
     drift = of(db, provider.id)
     return {
         "since": rfc3339(drift.since),

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from typing import Literal, TypedDict
 
 import jsonschema_rs
 from attrs import frozen
@@ -36,6 +37,12 @@ class Provider:
         return self.declaration.readers is not None or self.declaration.credential.per_caller
 
 
+class Governance(TypedDict):
+    effect: Literal["read", "write"]
+    minimumRole: Role
+    approval: bool  # whether a call needs its user's confirmation
+
+
 @frozen(eq=False)
 class Tool:
     name: str
@@ -61,9 +68,12 @@ class Tool:
         )
 
     @cached_property
-    def governance(self) -> JsonObject:
-        effect = "write" if self.writes else "read"
-        return {"effect": effect, "minimumRole": self.minimum_role, "approval": self.needs_confirmation}
+    def governance(self) -> Governance:
+        return {
+            "effect": "write" if self.writes else "read",
+            "minimumRole": self.minimum_role,
+            "approval": self.needs_confirmation,
+        }
 
     @cached_property
     def digest(self) -> str:

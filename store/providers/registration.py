@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypedDict
 
 from store import shapes
 from store.assets import changes, records
+from store.assets.changes import Proposal
 from store.assets.records import Item, Revision
 from store.credentials import slots
 from store.credentials.proposals import Draft
@@ -46,10 +48,15 @@ def profile_change(profiles: Profiles, provider: Provider, scope: Scope) -> Chan
     return None if profile.digest == provider.profile_digest else Change.EDITED
 
 
-def review(db: Reader, revision: Revision) -> JsonObject:
+class ProfileReview(TypedDict, total=False):
+    profile: JsonObject
+    replacedProfile: JsonObject
+
+
+def review(db: Reader, revision: Revision) -> ProfileReview:
     """What the digest in a manifest stands for. It is for those who decide, and is not stored with it."""
     named, running_id = revision.manifest["profile"], records.asset(db, revision.asset_id).revision_id
-    shown = {"profile": _spelled_out(db, named)}
+    shown = ProfileReview(profile=_spelled_out(db, named))
     if revision.state == "draft" and running_id:
         running = records.revision(db, running_id).manifest["profile"]
         if running != named:
@@ -85,7 +92,7 @@ def item(db: Reader, draft: Draft, credential_id: str | None, provides: JsonObje
     return Item(pinned.KIND, draft.name, manifest)
 
 
-def propose(tx: Transaction, caller: Caller, draft: Draft, provider: Item) -> JsonObject:
+def propose(tx: Transaction, caller: Caller, draft: Draft, provider: Item) -> Proposal:
     """The listing behind the proposal is also news about the running revision, if it came the same way."""
     running, manifest = _approved(tx, draft), provider.manifest
     if running and (running.profile_digest, running.credential_id) == (

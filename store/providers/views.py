@@ -1,15 +1,52 @@
 """Finding providers, and what people see of them."""
 
+from typing import Annotated, NotRequired, TypedDict
+
 from store import shapes
 from store.assets import inventory, records
+from store.assets.inventory import AssetView
 from store.assets.records import Asset
+from store.credentials.rule import Mode
 from store.database import Reader
 from store.errors import Code, HubError, not_found
 from store.identity.callers import Caller
 from store.identity.roles import Action
-from store.jsontext import JsonObject
+from store.jsontext import Json, JsonObject
 from store.providers import drift, pinned, registration
-from store.providers.pinned import Provider
+from store.providers.declaration import Declaration
+from store.providers.drift import DriftView
+from store.providers.pinned import Governance, Provider
+
+
+class CredentialKind(TypedDict):
+    mode: Mode
+    personal: bool
+
+
+class _ForAdministrators(TypedDict, total=False):
+    drift: DriftView | None
+
+
+class ProviderView(AssetView, _ForAdministrators):
+    profile: str | None
+    toolCount: int
+    credential: CredentialKind | None
+
+
+class PinnedTool(Governance):
+    name: str
+    description: Json  # as the upstream gave it
+
+
+class ProviderRevision(registration.ProfileReview):
+    revisionId: str
+    declaration: NotRequired[Annotated[JsonObject, Declaration]]
+    tools: NotRequired[list[PinnedTool]]
+
+
+class ProviderDetail(ProviderView):
+    approved: ProviderRevision | None
+    proposed: ProviderRevision | None
 
 
 def readable(db: Reader, caller: Caller, id_or_name: str, scope_name: str | None) -> Asset:
@@ -35,17 +72,18 @@ def approved_in(db: Reader, scope_id: str) -> list[Provider]:
     return [pinned.provider(db, asset.revision_id) for asset in _in_scope(db, scope_id) if asset.revision_id]
 
 
-def listed(db: Reader, caller: Caller, scope_name: str | None) -> list[JsonObject]:
+def listed(db: Reader, caller: Caller, scope_name: str | None) -> list[ProviderView]:
     return [_summary(db, caller, asset) for asset in _readable(db, caller, scope_name)]
 
 
-def detail(db: Reader, caller: Caller, asset: Asset) -> JsonObject:
+def detail(db: Reader, caller: Caller, asset: Asset) -> ProviderDetail:
     """`approved` and `proposed` describe those revisions. Only administrators see a command or an address."""
     sql = "SELECT id FROM revisions WHERE asset_id = ? AND state = 'draft' ORDER BY number DESC"
     draft_id = db.value(sql, asset.id)
-    revision_ids = {"approved": asset.revision_id, "proposed": draft_id}
-    return _summary(db, caller, asset) | {
-        key: revision_id and _revision(db, caller, revision_id) for key, revision_id in revision_ids.items()
+    return {
+        **_summary(db, caller, asset),
+        "approved": _revision(db, caller, asset.revision_id) if asset.revision_id else None,
+        "proposed": _revision(db, caller, draft_id) if draft_id else None,
     }
 
 
@@ -66,34 +104,35 @@ def _in_scope(db: Reader, scope_id: str) -> list[Asset]:
     )
 
 
-def _summary(db: Reader, caller: Caller, asset: Asset) -> JsonObject:
-    shown = inventory.view(db, asset) | {"profile": None, "toolCount": 0, "credential": None}
+def _summary(db: Reader, caller: Caller, asset: Asset) -> ProviderView:
+    shown, managed = inventory.view(db, asset), _ForAdministrators()
     if asset.revision_id is None:
-        return shown
+        return {**shown, "profile": None, "toolCount": 0, "credential": None, **managed}
     provider = pinned.provider(db, asset.revision_id)
     rule = provider.declaration.credential
-    shown |= {
+    if caller.may(Action.MANAGE, asset.scope_id):
+        managed["drift"] = drift.view(db, provider) if drift.of(db, asset.id).since else None
+    return {
+        **shown,
         "profile": provider.profile,
         "toolCount": len(pinned.tools(db, provider.revision_id)),
-        "credential": provider.credential_id and {"mode": rule.mode, "personal": rule.personal},
+        "credential": {"mode": rule.mode, "personal": rule.personal} if provider.credential_id else None,
+        **managed,
     }
-    if caller.may(Action.MANAGE, asset.scope_id):
-        shown["drift"] = drift.of(db, asset.id).since and drift.view(db, provider)
-    return shown
 
 
-def _revision(db: Reader, caller: Caller, revision_id: str) -> JsonObject:
+def _revision(db: Reader, caller: Caller, revision_id: str) -> ProviderRevision:
     provider = pinned.provider(db, revision_id)
     if not may_see(db, caller, provider):
         return {"revisionId": revision_id}
-    shown = {
+    shown: ProviderRevision = {
         "revisionId": revision_id,
         "declaration": shapes.dump(provider.declaration),
         "tools": [
-            {"name": name, "description": tool.definition.get("description")} | tool.governance
+            {"name": name, "description": tool.definition.get("description"), **tool.governance}
             for name, tool in pinned.tools(db, revision_id).items()
         ],
     }
     if caller.may(Action.MANAGE, provider.scope_id):
-        shown |= registration.review(db, records.revision(db, revision_id))
+        return {**shown, **registration.review(db, records.revision(db, revision_id))}
     return shown

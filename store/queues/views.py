@@ -1,7 +1,7 @@
 """The queues' counts and items, measured against each scope's SLAs."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from store.database import Reader, Row, Transaction
 from store.errors import Code, HubError
@@ -9,9 +9,9 @@ from store.identity import policy
 from store.identity.callers import Caller
 from store.identity.policy import Bucket
 from store.identity.roles import Action
-from store.ids import DAY, rfc3339
-from store.jsontext import JsonObject
+from store.ids import DAY, Timestamp, rfc3339
 from store.queues.groups import QUEUES, Group, Query, Viewpoint
+from store.tasks.records import Phase
 
 EXCEPTION_LIFE = 7 * DAY
 MAX_COUNTED_EXCEPTIONS = 1000  # of one query: nothing else bounds how much can fail
@@ -26,6 +26,47 @@ _ITEMS = """
     SELECT e.id, e.task_id, coalesce(e.title, t.title) AS title, since, phase, due_at
     FROM (SELECT * FROM entries WHERE (since, id) > (?, ?) ORDER BY since, id LIMIT ?) e
     LEFT JOIN tasks t ON t.id = e.task_id LEFT JOIN assignments a ON a.task_id = e.task_id"""
+
+
+class QueueItem(TypedDict):
+    id: str
+    group: str
+    scope: str
+    taskId: str | None
+    title: str
+    phase: Phase | None
+    since: Timestamp
+    dueAt: Timestamp
+    overSla: bool
+    position: str
+
+
+class QueueFigures(TypedDict):
+    count: int
+    capped: bool
+    oldestWaitMs: int | None
+    overSla: int
+
+
+class CountedGroup(QueueFigures):
+    omitted: Literal[False]
+
+
+class OmittedGroup(TypedDict):
+    count: None
+    omitted: Literal[True]
+    reason: str
+
+
+class QueueView(QueueFigures):
+    slaMs: int | None
+    slaMsByScope: dict[str, int]
+    groups: dict[str, CountedGroup | OmittedGroup]
+    items: list[QueueItem]
+
+
+class Dismissal(TypedDict):
+    dismissedUpTo: Timestamp
 
 
 class _Tally(NamedTuple):
@@ -45,7 +86,9 @@ class _Source(NamedTuple):
         return self.at.db.rows(_ENTRIES.format(entries) + select, *own_values, *values)
 
 
-def summary(db: Reader, caller: Caller, scope_name: str | None, now: int, silence: int) -> JsonObject:
+def summary(
+    db: Reader, caller: Caller, scope_name: str | None, now: int, silence: int
+) -> dict[Bucket, QueueView]:
     with db.snapshot():
         viewpoints = _viewpoints(db, caller, scope_name, now, silence)
         return {queue: _queue(queue, viewpoints, now) for queue in QUEUES}
@@ -61,7 +104,7 @@ def items(
     group: str | None,
     after: str | None,
     limit: int,
-) -> list[JsonObject]:
+) -> list[QueueItem]:
     """Longest waiting first. `after` is the `position` of the last item of the page before."""
     if group is not None and group not in QUEUES[queue]:
         raise HubError(Code.INVALID_PAYLOAD, f"The groups of {queue} are: {', '.join(QUEUES[queue])}.")
@@ -69,7 +112,7 @@ def items(
     return _first_items([source for source in sources if group in (None, source.group)], after, limit)
 
 
-def dismiss_exceptions(tx: Transaction, caller: Caller, scope_name: str | None) -> JsonObject:
+def dismiss_exceptions(tx: Transaction, caller: Caller, scope_name: str | None) -> Dismissal:
     """For this person only. What still needs something done, such as an unknown, stays."""
     for scope in caller.scopes(scope_name, Action.MANAGE_OWN):
         tx.run("INSERT OR REPLACE INTO dismissals VALUES (?, ?, ?)", caller.id, scope.id, tx.now)
@@ -104,22 +147,25 @@ def _sources(queue: Bucket, viewpoints: Sequence[Viewpoint]) -> Iterator[_Source
             yield from (_Source(name, at, _sla(queue, at), query) for query in group.queries(at))
 
 
-def _queue(queue: Bucket, viewpoints: Sequence[Viewpoint], now: int) -> JsonObject:
+def _queue(queue: Bucket, viewpoints: Sequence[Viewpoint], now: int) -> QueueView:
     limit = MAX_COUNTED_EXCEPTIONS if queue == "exceptions" else _NO_LIMIT
     tallies = [
         (source, _Tally(*source.rows(_COUNT, source.sla, now, limit)[0]))
         for source in _sources(queue, viewpoints)
     ]
-    groups = {
-        name: _figures([tally for source, tally in tallies if source.group == name], limit, now)
-        | {"omitted": False}
+    groups: dict[str, CountedGroup | OmittedGroup] = {
+        name: {
+            **_figures([tally for source, tally in tallies if source.group == name], limit, now),
+            "omitted": False,
+        }
         if _applicable(group, viewpoints)
         else {"count": None, "omitted": True, "reason": f"It takes {group.needs} in a scope."}
         for name, group in QUEUES[queue].items()
     }
     slas = {at.scope.name: _sla(queue, at) for at in viewpoints}
     agreed = set(slas.values()) or {policy.DEFAULT_SLA_MS[queue]}
-    return _figures([tally for _, tally in tallies], limit, now) | {
+    return {
+        **_figures([tally for _, tally in tallies], limit, now),
         "slaMs": agreed.pop() if len(agreed) == 1 else None,
         "slaMsByScope": slas,
         "groups": groups,
@@ -127,7 +173,7 @@ def _queue(queue: Bucket, viewpoints: Sequence[Viewpoint], now: int) -> JsonObje
     }
 
 
-def _figures(tallies: Sequence[_Tally], limit: int, now: int) -> JsonObject:
+def _figures(tallies: Sequence[_Tally], limit: int, now: int) -> QueueFigures:
     oldest = min((tally.oldest for tally in tallies if tally.oldest is not None), default=None)
     return {
         "count": sum(tally.total for tally in tallies),
@@ -137,14 +183,14 @@ def _figures(tallies: Sequence[_Tally], limit: int, now: int) -> JsonObject:
     }
 
 
-def _first_items(sources: Sequence[_Source], after: str | None, limit: int) -> list[JsonObject]:
+def _first_items(sources: Sequence[_Source], after: str | None, limit: int) -> list[QueueItem]:
     since, _, last_id = (after or "0.").partition(".")
     found = [(row, source) for source in sources for row in source.rows(_ITEMS, int(since), last_id, limit)]
     found.sort(key=lambda each: (each[0]["since"], each[0]["id"]))
     return [_item(row, source) for row, source in found[:limit]]
 
 
-def _item(row: Row, source: _Source) -> JsonObject:
+def _item(row: Row, source: _Source) -> QueueItem:
     due_at = row["since"] + source.sla if row["due_at"] is None else row["due_at"]
     return {
         "id": row["id"],

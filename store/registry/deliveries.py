@@ -1,12 +1,13 @@
 """Who received which revision of an instruction, and for which harness."""
 
 from collections.abc import Sequence
+from typing import TypedDict
 
 from store.assets import inventory
 from store.database import Reader, Transaction
 from store.identity.callers import Caller, name_of
 from store.identity.roles import Action
-from store.ids import rfc3339
+from store.ids import Timestamp, rfc3339
 from store.jsontext import JsonObject
 
 
@@ -25,7 +26,16 @@ def record(
     return {}
 
 
-def listed(db: Reader, caller: Caller, asset_id: str) -> list[JsonObject]:
+class InstructionDelivery(TypedDict):
+    revision: int
+    sha256: str
+    person: str
+    target: str
+    firstAt: Timestamp
+    lastAt: Timestamp
+
+
+def listed(db: Reader, caller: Caller, asset_id: str) -> list[InstructionDelivery]:
     """Administrators see everyone's, and others their own. Newest revision first."""
     asset = inventory.readable(db, caller, asset_id)
     rows = db.rows(

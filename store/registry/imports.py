@@ -6,12 +6,12 @@ from attrs import frozen
 
 from store import jsontext
 from store.assets import changes, drafts
-from store.assets.records import Item
+from store.assets.changes import ProposedAssets
+from store.assets.records import AssetName, Item
 from store.database import Transaction
 from store.identity.callers import Caller
 from store.identity.roles import Action
 from store.identity.scopes import Scope
-from store.jsontext import JsonObject
 from store.registry.primitives import DRAFTS
 
 
@@ -23,15 +23,29 @@ class Import:
     notes: Mapping[str, Sequence[str]]  # by item SHA: those that its reviewer should read
 
 
-def record(tx: Transaction, caller: Caller, scope: Scope, batch: Import) -> JsonObject:
+class ImportReceipt(ProposedAssets):
+    """Drafts need no decision, so an import of nothing else has no task and no approval."""
+
+    taskId: str | None
+    approvalId: str | None
+    drafts: list[AssetName]
+    warnings: list[str]
+
+
+def record(tx: Transaction, caller: Caller, scope: Scope, batch: Import) -> ImportReceipt:
     caller.require(Action.PROPOSE, scope.id)
     proposed = [item for item in batch.items if item.kind not in DRAFTS]
     kept = [_keep_draft(tx, caller, scope, item) for item in batch.items if item.kind in DRAFTS]
-    reply: JsonObject = {"taskId": None, "approvalId": None, "assets": []}
+    reply: ImportReceipt = {
+        "taskId": None,
+        "approvalId": None,
+        "assets": [],
+        "deduplicated": not any(is_new for _, is_new in kept),
+        "drafts": [named for named, _ in kept],
+        "warnings": list(batch.warnings),
+    }
     if proposed:
-        reply = changes.propose(tx, caller, scope, batch.title, proposed)
-    else:
-        reply["deduplicated"] = not any(is_new for _, is_new in kept)
+        reply = {**reply, **changes.propose(tx, caller, scope, batch.title, proposed)}
     for item, asset in zip(proposed, reply["assets"], strict=True):
         if notes := batch.notes.get(item.sha256):
             tx.run(
@@ -40,11 +54,11 @@ def record(tx: Transaction, caller: Caller, scope: Scope, batch: Import) -> Json
                 asset["id"],
                 item.sha256,
             )
-    return reply | {"drafts": [named for named, _ in kept], "warnings": list(batch.warnings)}
+    return reply
 
 
-def _keep_draft(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> tuple[JsonObject, bool]:
+def _keep_draft(tx: Transaction, caller: Caller, scope: Scope, item: Item) -> tuple[AssetName, bool]:
     asset = drafts.asset_for(tx, caller, scope, item)
     known = tx.value("SELECT 1 FROM revisions WHERE asset_id = ? AND sha256 = ?", asset.id, item.sha256)
     drafts.keep(tx, caller, asset, item)
-    return {"id": asset.id, "kind": asset.kind, "name": asset.name}, not known
+    return asset.named(), not known

@@ -1,10 +1,11 @@
 """Finding imported assets, and reading the approved ones."""
 
 from collections.abc import Sequence
+from typing import NotRequired, TypedDict
 
 from store import blobs, jsontext
 from store.assets import inventory, records
-from store.assets.records import Asset, Revision
+from store.assets.records import Asset, AssetName, Revision
 from store.database import Reader
 from store.errors import Code, HubError
 from store.identity.callers import Caller
@@ -27,9 +28,25 @@ _DESCRIBED = """
 """
 
 
+class Member(TypedDict):
+    kind: str
+    name: str
+    digest: str
+
+
+class PrimitiveView(AssetName):
+    state: str
+    scope: str
+    revision: int | None
+    sha256: str | None
+    description: str
+    sourceHarness: str | None
+    items: NotRequired[list[Member]]  # of a bundle or a product line
+
+
 def search(
     db: Reader, caller: Caller, scope_name: str | None, kinds: Sequence[str], text: str
-) -> list[JsonObject]:
+) -> list[PrimitiveView]:
     """The assets whose name or description holds every word of `text`."""
     words, found = text.casefold().split(), []
     for scope in caller.scopes(scope_name):
@@ -37,17 +54,18 @@ def search(
             manifest = jsontext.decode(row["manifest"], jsontext.KEPT_DEPTH)
             description = manifest.get("description", "")
             if all(word in f"{row['name']} {description}".casefold() for word in words):
-                found.append(
-                    {key: row[key] for key in ("id", "kind", "name", "state")}
-                    | {
-                        "scope": scope.name,
-                        "revision": row["number"] if row["approved"] else None,
-                        "sha256": row["sha256"] if row["approved"] else None,
-                        "description": description,
-                        "sourceHarness": manifest.get("sourceHarness"),
-                    }
-                    | ({"items": manifest["items"]} if "items" in manifest else {})
-                )
+                shown: PrimitiveView = {
+                    "id": row["id"],
+                    "kind": row["kind"],
+                    "name": row["name"],
+                    "state": row["state"],
+                    "scope": scope.name,
+                    "revision": row["number"] if row["approved"] else None,
+                    "sha256": row["sha256"] if row["approved"] else None,
+                    "description": description,
+                    "sourceHarness": manifest.get("sourceHarness"),
+                }
+                found.append(shown | {"items": manifest["items"]} if "items" in manifest else shown)
     return found
 
 

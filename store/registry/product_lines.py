@@ -14,11 +14,10 @@ from store.hooks.points import Point
 from store.identity.callers import Caller
 from store.identity.roles import Action
 from store.identity.scopes import Scope
-from store.jsontext import JsonObject
 from store.providers import naming, pinned
 from store.providers.declaration import Declaration
 from store.registry import imports
-from store.registry.imports import Import
+from store.registry.imports import Import, ImportReceipt
 from store.registry.primitives import DRAFTS, PRODUCT_LINE
 from store.shapes import Line, Name, Paragraph
 
@@ -76,10 +75,14 @@ def item(manifest: Manifest, members: Sequence[Item]) -> Item:
     return Item(PRODUCT_LINE, manifest.name, fields)
 
 
-def install(tx: Transaction, caller: Caller, scope: Scope, name: str, batch: Import) -> JsonObject:
+class LineReceipt(ImportReceipt):
+    restored: bool
+
+
+def install(tx: Transaction, caller: Caller, scope: Scope, name: str, batch: Import) -> LineReceipt:
     """A removed line that comes again as it was approved needs no new decision, only an administrator."""
     reply = imports.record(tx, caller, scope, batch)
-    _require_distinct_tools(tx, reply["approvalId"])
+    _require_distinct_tools(tx, str(reply["approvalId"]))
     line = records.named(tx, scope.id, PRODUCT_LINE, name)
     is_back = (
         line is not None
@@ -89,7 +92,7 @@ def install(tx: Transaction, caller: Caller, scope: Scope, name: str, batch: Imp
     if line and is_back:
         caller.require(Action.MANAGE, scope.id)
         inventory.set_state(tx, caller, line, "running")
-    return reply | {"restored": is_back}
+    return {**reply, "restored": is_back}
 
 
 def hide(tx: Transaction, line: Asset) -> None:

@@ -1,6 +1,7 @@
 """What a run is besides its task, and which calls are its children."""
 
 from functools import cached_property
+from typing import TypedDict
 
 from attrs import frozen
 
@@ -65,13 +66,23 @@ def revoke_token(tx: Transaction, task_id: str) -> None:
     tx.run(sql, tx.now, get(tx, task_id).token_id)
 
 
-def calls(db: Reader, run_id: str) -> list[JsonObject]:
+class RunCall(TypedDict):
+    taskId: str
+    tool: str
+    phase: str
+    evidenceId: str | None
+
+
+def calls(db: Reader, run_id: str) -> list[RunCall]:
     rows = db.rows(
-        "SELECT id AS taskId, tool, phase, evidence_id AS evidenceId "
-        "FROM run_calls CROSS JOIN tasks ON id = task_id WHERE run_id = ? ORDER BY id",
+        "SELECT id, tool, phase, evidence_id FROM run_calls CROSS JOIN tasks ON id = task_id "
+        "WHERE run_id = ? ORDER BY id",
         run_id,
     )
-    return [dict(row) for row in rows]
+    return [
+        RunCall(taskId=call_id, tool=tool, phase=phase, evidenceId=kept)
+        for call_id, tool, phase, kept in rows
+    ]
 
 
 def artifacts(db: Reader, run_id: str) -> list[JsonObject]:
@@ -88,30 +99,58 @@ def read_restricted(db: Reader, run_id: str) -> bool:
     return any(pinned.provider(db, revision_id).private for revision_id in db.values(sql, run_id))
 
 
-def skill_of(db: Reader, run_id: str) -> JsonObject:
-    [row] = db.rows(
-        "SELECT a.id, name, number AS revision, CAST(manifest AS TEXT) ->> 'version' AS version "
+class SkillName(TypedDict):
+    id: str
+    name: str
+    revision: int
+    version: str | None
+
+
+def skill_of(db: Reader, run_id: str) -> SkillName:
+    [(skill_id, name, number, version)] = db.rows(
+        "SELECT a.id, name, number, CAST(manifest AS TEXT) ->> 'version' "
         "FROM runs JOIN revisions r ON r.id = runs.revision_id JOIN assets a ON a.id = asset_id "
         "WHERE task_id = ?",
         run_id,
     )
-    return dict(row)
+    return {"id": skill_id, "name": name, "revision": number, "version": version}
 
 
-def view(db: Reader, task_id: str) -> JsonObject:
+class HarnessVersion(TypedDict):
+    harness: str
+    version: str | None
+
+
+class RunView(TypedDict):
+    skill: str
+    revision: int
+    sha256: str
+    trial: bool
+    trigger: JsonObject
+    tools: list[str]
+    loadedBy: HarnessVersion | None
+    calls: list[RunCall]
+
+
+class RunRelation(TypedDict):
+    run: RunView | None
+    parentTaskId: str | None
+
+
+def view(db: Reader, task_id: str) -> RunRelation:
     """What a task's detail says of it as a run, or as a run's call."""
     run = of_task(db, task_id)
     if run is None or run.task_id != task_id:
-        return {"run": None, "parentTaskId": run and run.task_id}
+        return {"run": None, "parentTaskId": run.task_id if run else None}
     revision = assets.revision(db, run.revision_id)
-    described = {
+    described: RunView = {
         "skill": assets.asset(db, revision.asset_id).name,
         "revision": revision.number,
         "sha256": revision.sha256,
         "trial": bool(run.trial),
         "trigger": run.trigger,
         "tools": sorted(run.tools),
-        "loadedBy": run.harness and {"harness": run.harness, "version": run.harness_version},
+        "loadedBy": {"harness": run.harness, "version": run.harness_version} if run.harness else None,
         "calls": calls(db, task_id),
     }
     return {"run": described, "parentTaskId": None}

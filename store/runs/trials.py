@@ -14,7 +14,7 @@ from store.identity.scopes import Scope
 from store.jsontext import JsonObject
 from store.providers import naming
 from store.runs import records
-from store.runs.records import Run
+from store.runs.records import HarnessVersion, Run
 
 # An agent lists tools as its harness names them, where the hub is the MCP server `hub`.
 _HUB_TOOL = re.compile(r"mcp__hub(?:__(.+))?|(?:mcp_)?hub_(.+)")
@@ -55,16 +55,16 @@ def explain(db: Reader, revision: Revision) -> JsonObject:
     return {"trial": trial, "knownCompatible": known_compatible(db, revision.id)} if trial else {}
 
 
-def known_compatible(db: Reader, revision_id: str) -> list[JsonObject]:
+def known_compatible(db: Reader, revision_id: str) -> list[HarnessVersion]:
     """Only skills: an agent or a command is not tried in its own form, so no harness was seen to load that."""
     rows = db.rows(
-        "SELECT DISTINCT harness, harness_version AS version FROM runs "
+        "SELECT DISTINCT harness, harness_version FROM runs "
         "JOIN revisions r ON r.id = runs.revision_id JOIN assets a ON a.id = asset_id "
         "WHERE r.id = ? AND kind = ? AND harness IS NOT NULL ORDER BY 1, 2",
         revision_id,
         records.SKILL,
     )
-    return [dict(row) for row in rows]
+    return [{"harness": harness, "version": version} for harness, version in rows]
 
 
 def _allows(db: Reader, draft: Revision, tool: str) -> bool:

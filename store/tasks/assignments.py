@@ -1,5 +1,7 @@
 """Who owns a task, and by when. An assignment lets nobody read anything more."""
 
+from typing import TypedDict
+
 from store import audit
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
@@ -7,15 +9,23 @@ from store.identity import callers
 from store.identity.callers import Caller
 from store.identity.roles import Action, Role
 from store.identity.scopes import EVERYONE
-from store.ids import rfc3339
-from store.jsontext import JsonObject
+from store.ids import Timestamp, rfc3339
 from store.tasks import records
 from store.tasks.records import Phase, Task
 
 
+class AssignmentView(TypedDict):
+    assignee: str | None
+    dueAt: Timestamp | None
+
+
+class AssignedTask(AssignmentView):
+    taskId: str
+
+
 def assign(
     tx: Transaction, caller: Caller, task_id: str, assignee: str | None, due_at: int | None
-) -> JsonObject:
+) -> AssignedTask:
     """Replace both. A task that has failed can be given to someone to look into, until it is unassigned."""
     task = _assignable(tx, caller, task_id)
     assignee_id = assignee and _eligible(tx, caller, task, assignee)
@@ -35,7 +45,7 @@ def assign(
     return {"taskId": task.id, **assigned}
 
 
-def view(db: Reader, task_id: str) -> JsonObject:
+def view(db: Reader, task_id: str) -> AssignmentView:
     row = db.row("SELECT assignee_id, due_at FROM assignments WHERE task_id = ?", task_id)
     assignee_id, due_at = row or (None, None)
     return {"assignee": assignee_id and callers.name_of(db, assignee_id), "dueAt": rfc3339(due_at)}

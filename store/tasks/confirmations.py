@@ -1,8 +1,13 @@
 """A person's confirmation of the exact arguments of a tool that asks for one.
 
 A refused call opens a request. The request is met by repeating the call with its `argsDigest`, or by the person
+from typing import TypedDict
+from store.ids import Timestamp
+from typing import Literal
 from their queue; either way it lets one call through and is gone.
 """
+
+from typing import Literal, TypedDict
 
 from attrs import frozen
 
@@ -13,8 +18,7 @@ from store.errors import Code, HubError, not_found
 from store.identity import scopes
 from store.identity.callers import Caller
 from store.identity.roles import Action
-from store.ids import MINUTE, new_id, rfc3339
-from store.jsontext import JsonObject
+from store.ids import MINUTE, Timestamp, new_id, rfc3339
 from store.providers.pinned import Tool
 from store.signals import Chore
 
@@ -36,6 +40,17 @@ class Confirmation:
     created_at: int
     expires_at: int
     confirmed_at: int | None = None
+
+
+class ConfirmationView(TypedDict):
+    confirmationId: str
+    scope: str
+    tool: str
+    argsDigest: str
+    summary: str
+    status: Literal["waiting", "confirmed", "declined"]
+    createdAt: Timestamp
+    expiresAt: Timestamp
 
 
 def spend(
@@ -74,7 +89,7 @@ def spend(
     return HubError(code, f"{cause}. {advice}; then repeat it unchanged.", **view(tx, asked))
 
 
-def waiting(db: Reader, caller: Caller, scope_name: str | None, now: int) -> list[JsonObject]:
+def waiting(db: Reader, caller: Caller, scope_name: str | None, now: int) -> list[ConfirmationView]:
     """The caller's own requests that nobody has met yet, newest first."""
     scope_ids = {scope.id for scope in caller.scopes(scope_name)}
     return [
@@ -93,7 +108,7 @@ def readable(db: Reader, caller: Caller, confirmation_id: str, now: int) -> Conf
     return asked
 
 
-def confirm(tx: Transaction, caller: Caller, confirmation_id: str, args_digest: str) -> JsonObject:
+def confirm(tx: Transaction, caller: Caller, confirmation_id: str, args_digest: str) -> ConfirmationView:
     asked = _to_decide(tx, caller, confirmation_id)
     if args_digest != asked.args_digest:
         raise HubError(
@@ -111,7 +126,7 @@ def confirm(tx: Transaction, caller: Caller, confirmation_id: str, args_digest: 
     return view(tx, readable(tx, caller, asked.id, tx.now))
 
 
-def decline(tx: Transaction, caller: Caller, confirmation_id: str) -> JsonObject:
+def decline(tx: Transaction, caller: Caller, confirmation_id: str) -> ConfirmationView:
     """Drop a request, or take back a confirmation that has not been used."""
     asked = _to_decide(tx, caller, confirmation_id)
     _record(tx, caller, asked, "call.decline")
@@ -119,7 +134,7 @@ def decline(tx: Transaction, caller: Caller, confirmation_id: str) -> JsonObject
     return view(tx, asked) | {"status": "declined"}
 
 
-def view(db: Reader, asked: Confirmation) -> JsonObject:
+def view(db: Reader, asked: Confirmation) -> ConfirmationView:
     return {
         "confirmationId": asked.id,
         "scope": scopes.get(db, asked.scope_id).name,

@@ -7,15 +7,14 @@ an even sample stands for the whole.
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from store import jsontext
 from store.database import Reader
 from store.identity.callers import Caller
 from store.identity.roles import Action
 from store.identity.scopes import EVERYONE
-from store.ids import rfc3339
-from store.jsontext import JsonObject
+from store.ids import Timestamp, rfc3339
 
 PERIODS = 24
 # A sample: neighbours share their pages, so it costs the same in a store of any size.
@@ -33,7 +32,27 @@ class _Call(NamedTuple):
     weight: float  # how many calls it stands for
 
 
-def of_calls(db: Reader, caller: Caller, scope_name: str | None, now: int, period: int) -> JsonObject:
+class CallSummary(TypedDict):
+    calls: int
+    errors: int
+    p50Ms: int | None
+    p95Ms: int | None
+    estimated: bool
+
+
+_Start = TypedDict("_Start", {"from": Timestamp})
+
+
+class CallPeriod(_Start, CallSummary):
+    pass
+
+
+class CallFigures(CallSummary):
+    periodMs: int
+    periods: list[CallPeriod]
+
+
+def of_calls(db: Reader, caller: Caller, scope_name: str | None, now: int, period: int) -> CallFigures:
     """An administrator counts all of a scope's calls, as the audit does. Others count what they can read."""
     scope_ids = {scope.id for scope in caller.scopes(scope_name)}
 
@@ -50,10 +69,11 @@ def of_calls(db: Reader, caller: Caller, scope_name: str | None, now: int, perio
     starts = [(now // period - ago) * period for ago in reversed(range(PERIODS))]
     with db.snapshot():
         samples = [sample(fences) for fences in _ranges(db, starts)]
-    return _summary([call for calls in samples for call in calls]) | {
+    return {
+        **_summary([call for calls in samples for call in calls]),
         "periodMs": period,
         "periods": [
-            {"from": rfc3339(at)} | _summary(calls) for at, calls in zip(starts, samples, strict=True)
+            {"from": rfc3339(at), **_summary(calls)} for at, calls in zip(starts, samples, strict=True)
         ],
     }
 
@@ -76,7 +96,7 @@ def _spread(fences: range) -> list[int]:
     return [fence for offset in offsets for fence in fences[offset : offset + STRETCH]]
 
 
-def _summary(calls: Sequence[_Call]) -> JsonObject:
+def _summary(calls: Sequence[_Call]) -> CallSummary:
     timed = sorted((call.latency, call.weight) for call in calls if call.latency is not None)
     return {
         "calls": round(sum(call.weight for call in calls)),

@@ -1,13 +1,14 @@
 """Pending inputs: an upstream's question, or a refusal that the owner can mend by replacing the input."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypedDict
 
 from attrs import frozen
 
 from store import fitting, jsontext
 from store.database import Reader, Transaction
 from store.errors import Code, HubError, not_found
-from store.ids import new_id, rfc3339
+from store.ids import Timestamp, new_id, rfc3339
 from store.jsontext import JsonObject, Raw
 from store.signals import Chore, Due, Resumed
 from store.tasks import records
@@ -80,14 +81,26 @@ def of_task(db: Reader, task_id: str) -> list[PendingInput]:
     return db.records(PendingInput, "SELECT * FROM pending_inputs WHERE task_id = ? ORDER BY rowid", task_id)
 
 
-def view(pending: PendingInput) -> JsonObject:
+class PendingInputView(TypedDict):
+    pendingInputId: str
+    inputRevisionId: str
+    reason: str
+    status: str
+    request: Raw
+    response: Raw | None
+    createdAt: Timestamp
+    expiresAt: Timestamp
+    closedAt: Timestamp | None
+
+
+def view(pending: PendingInput) -> PendingInputView:
     return {
         "pendingInputId": pending.id,
         "inputRevisionId": pending.input_revision_id,
         "reason": pending.reason,
         "status": pending.status,
         "request": Raw(pending.request),
-        "response": pending.response and Raw(pending.response),
+        "response": Raw(pending.response) if pending.response else None,
         "createdAt": rfc3339(pending.created_at),
         "expiresAt": rfc3339(pending.expires_at),
         "closedAt": rfc3339(pending.closed_at),

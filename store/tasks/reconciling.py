@@ -1,5 +1,7 @@
 """Settling an unknown write: by a read-only check that its provider declares, or by a person's statement."""
 
+from typing import TypedDict
+
 import jsonschema_rs
 
 from store import audit, jsontext
@@ -8,13 +10,27 @@ from store.database import Reader, Transaction
 from store.errors import Code, HubError, not_found
 from store.identity.callers import Caller, name_of
 from store.identity.roles import Action
-from store.ids import rfc3339
+from store.ids import Timestamp, rfc3339
 from store.jsontext import Json, JsonObject
 from store.providers import pinned
 from store.providers.declaration import Check
 from store.providers.pinned import Tool
 from store.tasks import leases, records
 from store.tasks.records import Flow, Phase, Task
+
+
+class ReconciliationView(TypedDict):
+    happened: bool
+    by: str
+    statement: str | None
+    checkTaskId: str | None
+    at: Timestamp
+
+
+class ReconciledTask(TypedDict):
+    taskId: str
+    phase: Phase
+    reconciliation: ReconciliationView | None
 
 
 def unknown_task(db: Reader, caller: Caller, task_id: str) -> Task:
@@ -28,7 +44,7 @@ def unknown_task(db: Reader, caller: Caller, task_id: str) -> Task:
     return task
 
 
-def state(tx: Transaction, caller: Caller, task_id: str, happened: bool, statement: str) -> JsonObject:
+def state(tx: Transaction, caller: Caller, task_id: str, happened: bool, statement: str) -> ReconciledTask:
     task = unknown_task(tx, caller, task_id)
     caller.require(Action.CONFIRM)  # an agent that could say so itself could unlock its own retry
     return _settle(tx, caller, task, happened, statement=statement)
@@ -79,11 +95,13 @@ def verdict(check: Check, result: bytes) -> bool | None:
     return happened if happened != absent else None
 
 
-def conclude(tx: Transaction, caller: Caller, task_id: str, happened: bool, check_task_id: str) -> JsonObject:
+def conclude(
+    tx: Transaction, caller: Caller, task_id: str, happened: bool, check_task_id: str
+) -> ReconciledTask:
     return _settle(tx, caller, unknown_task(tx, caller, task_id), happened, check_task_id=check_task_id)
 
 
-def view(db: Reader, task_id: str) -> JsonObject | None:
+def view(db: Reader, task_id: str) -> ReconciliationView | None:
     row = db.row("SELECT * FROM reconciliations WHERE task_id = ?", task_id)
     if row is None:
         return None
@@ -100,7 +118,7 @@ def _matches(schema: JsonObject | None, value: Json) -> bool:
     return schema is not None and jsonschema_rs.is_valid(schema, value, offline=True)
 
 
-def _settle(tx: Transaction, caller: Caller, task: Task, happened: bool, **basis: str) -> JsonObject:
+def _settle(tx: Transaction, caller: Caller, task: Task, happened: bool, **basis: str) -> ReconciledTask:
     tx.insert(
         "reconciliations",
         task_id=task.id,

@@ -1,5 +1,7 @@
 """What an owner can do to a task that is under way: answer it, replace its input, or ask it to stop."""
 
+from typing import Annotated, TypedDict
+
 from store import audit, blobs
 from store.assets import approvals, changes
 from store.blobs import Blob
@@ -13,6 +15,17 @@ from store.providers.pinned import Tool
 from store.signals import CancelRequested
 from store.tasks import admission, inputs, leases, records
 from store.tasks.records import ENDED, Flow, Phase, Task
+
+
+class TaskStanding(TypedDict):
+    taskId: str
+    phase: Annotated[str, Phase]
+    inputRevisionId: str
+    cancelRequested: bool
+
+
+class Cancellation(TaskStanding):
+    remoteStoppingVerified: bool
 
 
 def owned(db: Reader, caller: Caller, task_id: str, input_revision_id: str | None = None) -> Task:
@@ -34,7 +47,7 @@ def respond(
     pending_id: str | None,
     action: str,
     content: JsonObject | None,
-) -> JsonObject:
+) -> TaskStanding:
     inputs.respond(tx, owned(tx, caller, task_id, input_revision_id), pending_id, action, content)
     return standing(tx, task_id)
 
@@ -58,7 +71,7 @@ def replace_input(
     tool: Tool,
     given: Blob,
     digest: str,
-) -> JsonObject:
+) -> TaskStanding:
     """Start a new input revision, which supersedes whatever was asked or approved for the old one."""
     old = owned(tx, caller, task_id, input_revision_id)
     caller.require(Action.RUN, old.scope_id)
@@ -95,7 +108,7 @@ def replace_input(
     return standing(tx, task_id)
 
 
-def cancel(tx: Transaction, caller: Caller, task_id: str) -> JsonObject:
+def cancel(tx: Transaction, caller: Caller, task_id: str) -> Cancellation:
     """Before dispatch this ends the task. After, it is only a request, and the task ends as the facts allow."""
     task = records.readable(tx, caller, task_id)
     caller.require(Action.CALL if task.principal_id == caller.id else Action.MANAGE, task.scope_id)
@@ -105,10 +118,10 @@ def cancel(tx: Transaction, caller: Caller, task_id: str) -> JsonObject:
         tx.run("UPDATE tasks SET cancel_requested_at = ? WHERE id = ?", tx.now, task.id)
         audit.record(tx, caller, task.scope_id, "task.cancel", task.tool or task.title, task.id)
         _stop(tx, task)
-    return standing(tx, task_id) | {"remoteStoppingVerified": False}
+    return {**standing(tx, task_id), "remoteStoppingVerified": False}
 
 
-def standing(db: Reader, task_id: str) -> JsonObject:
+def standing(db: Reader, task_id: str) -> TaskStanding:
     task = records.get(db, task_id)
     return {
         "taskId": task.id,

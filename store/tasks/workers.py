@@ -1,25 +1,46 @@
 """Workers on other machines: who they are, when they were last heard from, and their leases."""
 
 from collections.abc import Iterable
+from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 from store import audit
 from store.database import Reader, Transaction
-from store.errors import Code, HubError, not_found
+from store.errors import Code, ErrorView, HubError, not_found
 from store.identity import people, tokens
 from store.identity.callers import Caller
 from store.identity.roles import Action, TokenKind
-from store.ids import SECOND, rfc3339
-from store.jsontext import JsonObject
+from store.ids import SECOND, Timestamp, rfc3339
 from store.signals import Chore, Due
 from store.tasks import leases, records, settlement
 from store.tasks.leases import Operation
+
+WorkerState: TypeAlias = Literal["online", "draining", "offline"]
 
 _HEARTBEAT_PRECISION = 10 * SECOND
 
 _LIVE_LEASES = "FROM operations WHERE lease_expires_at IS NOT NULL AND ended_at IS NULL"
 
 
-def add(tx: Transaction, caller: Caller, name: str, token: str) -> JsonObject:
+class WorkerName(TypedDict):
+    id: str
+    name: str
+
+
+class AddedWorker(WorkerName):
+    token: NotRequired[str]  # shown once
+
+
+class RevokedWorker(WorkerName):
+    revoked: bool
+
+
+class WorkerView(WorkerName):
+    state: WorkerState
+    lastSeenAt: Timestamp | None
+    leases: int
+
+
+def add(tx: Transaction, caller: Caller, name: str, token: str) -> AddedWorker:
     """A revoked worker's name can be added again, which is how its token is rotated."""
     root = caller.require_root()
     known = tx.row(
@@ -38,7 +59,7 @@ def add(tx: Transaction, caller: Caller, name: str, token: str) -> JsonObject:
     return {"id": worker_id, "name": name}
 
 
-def revoke(tx: Transaction, caller: Caller, name: str) -> JsonObject:
+def revoke(tx: Transaction, caller: Caller, name: str) -> RevokedWorker:
     root = caller.require_root()
     worker_id = tx.value(
         "SELECT id FROM principals JOIN workers ON principal_id = id WHERE tenant_id = ? AND name = ?",
@@ -55,7 +76,7 @@ def revoke(tx: Transaction, caller: Caller, name: str) -> JsonObject:
     return {"id": worker_id, "name": name, "revoked": True}
 
 
-def listed(db: Reader, caller: Caller, now: int, silence: int) -> list[JsonObject]:
+def listed(db: Reader, caller: Caller, now: int, silence: int) -> list[WorkerView]:
     """Any scope's administrators may see the workers, since their providers name them."""
     if not caller.scopes(None, Action.MANAGE):
         raise HubError(Code.FORBIDDEN_ACTION, "Only administrators see the workers.")
@@ -85,8 +106,14 @@ def heartbeat_is_due(db: Reader, caller: Caller, now: int) -> bool:
     return not db.value(sql, now - _HEARTBEAT_PRECISION, caller.id)
 
 
-def renew(tx: Transaction, caller: Caller, fences: Iterable[int], life: int, draining: bool) -> JsonObject:
-    """A heartbeat that extends these leases. The reply names the operations to stop, each with the reason."""
+class Renewed(TypedDict):
+    """The operations to stop, by fence, each with the reason."""
+
+    stop: dict[str, ErrorView]
+
+
+def renew(tx: Transaction, caller: Caller, fences: Iterable[int], life: int, draining: bool) -> Renewed:
+    """A heartbeat that extends these leases."""
     tx.run(
         "UPDATE workers SET last_seen_at = ?, draining = ? WHERE principal_id = ?",
         tx.now,
@@ -125,7 +152,7 @@ def extend_all(tx: Transaction, life: int) -> None:
     tx.signal(Due(tx.now + life))
 
 
-def _state(last_seen_at: int | None, draining: bool, silent_since: int) -> str:
+def _state(last_seen_at: int | None, draining: bool, silent_since: int) -> WorkerState:
     if last_seen_at is None or last_seen_at <= silent_since:
         return "offline"
     return "draining" if draining else "online"

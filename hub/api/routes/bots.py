@@ -3,10 +3,10 @@ from quart import request
 from hub.api.routes import Route
 from hub.operations import bots
 from hub.operations.context import Visitor
-from store.jsontext import JsonObject
+from store.bots.webhooks import ReceivedEvent
 
 
-async def post_event(visitor: Visitor, event: bots.PostedEvent) -> JsonObject:
+async def post_event(visitor: Visitor, event: bots.PostedEvent) -> ReceivedEvent:
     """Its bearer is the webhook's secret, which is no token and opens nothing else."""
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     return await bots.receive(visitor.hub, secret.strip() if scheme.lower() == "bearer" else "", event)

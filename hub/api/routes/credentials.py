@@ -1,14 +1,20 @@
+from typing import Annotated
+
 from quart import Response
 
 from hub.api.routes import Route
 from hub.operations import credentials
 from hub.operations.context import Visitor
+from hub.operations.replies import Bare
 from hub.operations.sessions import NoFields
 from store import jsontext
 from store.credentials import signing
+from store.jsontext import JsonObject
 
 
-async def signing_keys(visitor: Visitor, _: NoFields) -> Response:
+async def signing_keys(
+    visitor: Visitor, _: NoFields
+) -> Annotated[Response, Bare("application/json", JsonObject)]:
     """A bare key set, which is what verifiers read."""
     keys = jsontext.encode(signing.public_keys(visitor.hub.db, visitor.hub.clock()))
     return Response(keys, headers={"content-type": "application/json", "cache-control": "no-cache"})

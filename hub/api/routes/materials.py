@@ -9,7 +9,7 @@ from hub.operations.originals import StreamedUpload
 from hub.settings import Settings
 from store import shapes
 from store.errors import Code, HubError
-from store.jsontext import JsonObject
+from store.materials.listing import KeptMaterial
 from store.materials.records import MaterialName
 
 
@@ -23,7 +23,7 @@ def _inline_limit(settings: Settings) -> int:
     return settings.max_original_bytes * 4 // 3 + settings.max_body_bytes
 
 
-async def upload(context: Context, query: UploadQuery) -> JsonObject:
+async def upload(context: Context, query: UploadQuery) -> KeptMaterial:
     """With a `name` in the query the body is the original itself; without, it is a JSON request."""
     if http.mimetype == "multipart/form-data":  # or the form's own lines would be kept as the original
         message = "Send the file itself as the body, as `curl --data-binary @FILE` does, and not in a form."
@@ -35,7 +35,7 @@ async def upload(context: Context, query: UploadQuery) -> JsonObject:
     body = await web.parse_body(hub, text) if text.lstrip().startswith(b"{") else None
     if body is None:
         raise HubError(Code.INVALID_PAYLOAD, "Name the original, as in /v1/originals?name=notes.md.")
-    reply: JsonObject = await invoke(originals.upload_original, context, shapes.dump(query) | body)
+    reply: KeptMaterial = await invoke(originals.upload_original, context, shapes.dump(query) | body)
     return reply
 
 

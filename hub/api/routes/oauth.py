@@ -1,5 +1,6 @@
 """The routes that OAuth defines. They answer in its own shapes, without the API's envelope."""
 
+from typing import Annotated, TypeAlias
 from urllib.parse import parse_qs
 
 import msgspec
@@ -10,6 +11,7 @@ from hub import web
 from hub.api.routes import Route
 from hub.oauth import addresses
 from hub.operations.context import Visitor
+from hub.operations.replies import Bare
 from hub.operations.sessions import NoFields
 from store import jsontext
 from store.errors import Code, HubError
@@ -18,24 +20,28 @@ from store.jsontext import JsonObject
 from store.oauth import clients
 from store.oauth.clients import Description
 
+_Standard: TypeAlias = Annotated[Response, Bare("application/json", JsonObject)]
+
 _REGISTRATIONS = Rate(60, 10 * MINUTE, "registrations")
 _MAX_BODY_BYTES = 16 * 1024
 
 
-async def describe_hub(visitor: Visitor, _: NoFields) -> Response:
+async def describe_hub(visitor: Visitor, _: NoFields) -> _Standard:
     return _bare(addresses.of_resource(visitor.hub.url, ""))
 
 
-async def describe_endpoint(visitor: Visitor, _: NoFields) -> Response:
+async def describe_endpoint(visitor: Visitor, _: NoFields) -> _Standard:
     return _bare(addresses.of_resource(visitor.hub.url, "/mcp"))
 
 
-async def describe_server(visitor: Visitor, _: NoFields) -> Response:
+async def describe_server(visitor: Visitor, _: NoFields) -> _Standard:
     hub = visitor.hub
     return _bare(addresses.of_server(hub.url, metadata_documents=bool(hub.settings.oauth_client_hosts)))
 
 
-async def register(visitor: Visitor, _: NoFields) -> Response:
+async def register(
+    visitor: Visitor, _: NoFields
+) -> Annotated[Response, Bare("application/json", JsonObject, 201)]:
     """Whatever a client asks for, it is registered as a public one, and the reply tells it so."""
     hub = visitor.hub
     visitor.spend(_REGISTRATIONS)
@@ -60,7 +66,7 @@ async def register(visitor: Visitor, _: NoFields) -> Response:
     return _bare(registered, 201)
 
 
-async def trade(visitor: Visitor, _: NoFields) -> Response:
+async def trade(visitor: Visitor, _: NoFields) -> _Standard:
     from hub.oauth import protocol
 
     hub = visitor.hub
@@ -70,7 +76,7 @@ async def trade(visitor: Visitor, _: NoFields) -> Response:
     return _bare(answer.body, answer.status)
 
 
-async def revoke(visitor: Visitor, _: NoFields) -> Response:
+async def revoke(visitor: Visitor, _: NoFields) -> _Standard:
     from hub.oauth import protocol
 
     answer = await visitor.hub.writer.submit(protocol.revoke, visitor.hub.url, await _form(visitor))

@@ -3,8 +3,8 @@ from hub.mcp.control import CONTROLS
 from hub.operations import imports, primitives, product_lines
 from hub.operations.context import Context, InScope
 from hub.settings import Settings
-from store.jsontext import JsonObject
 from store.registry import permissions
+from store.registry.permissions import ToolPermissions
 
 _FILE_ENTRY_BYTES = 512  # a file's path, SHA and keys, on average
 
@@ -15,7 +15,7 @@ def _import_limit(settings: Settings) -> int:
     return settings.max_import_bytes * 4 // 3 + entries + settings.max_body_bytes
 
 
-async def tool_permissions(context: Context, request: InScope) -> JsonObject:
+async def tool_permissions(context: Context, request: InScope) -> ToolPermissions:
     """The caller's tools under allow, ask and deny, with the hub's own."""
     verdicts = permissions.verdicts(context.db, context.caller, request.scope)
     own = [control for control in CONTROLS.values() if control.is_open_to(context.caller)]

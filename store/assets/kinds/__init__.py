@@ -36,7 +36,7 @@ class Kind:
     # The usernames that may see a revision's content, besides its author and administrators. None: the scope.
     readers: Callable[[Revision], Iterable[str] | None] = lambda _: None
     # What those who decide should know about a revision, beyond its content.
-    explain: Callable[[Reader, Revision], JsonObject] = lambda *_: {}
+    explain: Callable[[Reader, Revision], Mapping[str, object]] = lambda *_: {}
     # The manifest that a request is compared with, where the approved revision is not the truth.
     in_force: Callable[[Reader, Asset, Revision], JsonObject] | None = None
     # Each approved revision stays `approved` until its applicant, who becomes the owner, activates it.

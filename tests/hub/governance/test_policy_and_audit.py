@@ -1,6 +1,7 @@
 import pytest
 
-from store import audit_trail, jsontext
+from store import jsontext
+from store.audit import trail
 from store.ids import DAY, MINUTE, rfc3339
 from tests.cli import Cli
 from tests.hubs import reached, refused
@@ -65,7 +66,7 @@ async def test_administrators_open_a_call_only_by_policy_and_on_the_record(hub, 
 
 
 async def test_the_export_follows_short_pages_to_the_end(hub, ann, tmp_path, monkeypatch):
-    monkeypatch.setattr(audit_trail, "STRETCH", 1)
+    monkeypatch.setattr(trail, "STRETCH", 1)
     await ann.call("up.mirror")
     await hub.skip(3 * DAY)
     since, hub.admin = rfc3339(hub.now()), await hub.person("admin", "administrator")
@@ -81,8 +82,30 @@ async def test_the_export_follows_short_pages_to_the_end(hub, ann, tmp_path, mon
 
 
 async def test_the_entries_of_one_task_come_in_one_page_however_long_the_audit(hub, ann, monkeypatch):
-    monkeypatch.setattr(audit_trail, "STRETCH", 1)
+    monkeypatch.setattr(trail, "STRETCH", 1)
     task_ids = [(await ann.call("up.mirror"))["taskId"] for _ in range(7)]
     for direction in ({}, {"before": 10**9}):
         page = await hub.admin.get("/v1/audit", taskId=task_ids[3], **direction)
         assert ([entry["taskId"] for entry in page["items"]], page["hasMore"]) == ([task_ids[3]], False)
+
+
+@pytest.mark.parametrize("direction", [{}, {"before": 10**9}])
+async def test_calls_do_not_lengthen_a_search_for_another_action(hub, ann, monkeypatch, direction):
+    monkeypatch.setattr(trail, "STRETCH", len((await hub.admin.get("/v1/audit"))["items"]) + 1)
+    for number in range(2 * trail.STRETCH):
+        await (ann.agent() if number == trail.STRETCH else ann.call("up.mirror"))
+    page = await hub.admin.get("/v1/audit", action="token", **direction)
+    assert ([entry["action"] for entry in page["items"]], page["hasMore"]) == (["token.create"], False)
+
+
+@pytest.mark.parametrize("direction", [{}, {"before": 10**9}])
+async def test_what_came_long_after_until_is_not_looked_at(hub, ann, monkeypatch, direction):
+    await hub.skip(1)
+    earlier, until = (await hub.admin.get("/v1/audit"))["items"], rfc3339(hub.now())
+    monkeypatch.setattr(trail, "STRETCH", len(earlier))
+    await hub.skip(2 * DAY)
+    admin = await hub.person("admin", "administrator")
+    for _ in range(3):
+        await admin.call("up.mirror")
+    page = await admin.get("/v1/audit", until=until, **direction)
+    assert (sorted(page["items"], key=lambda entry: entry["seq"]), page["hasMore"]) == (earlier, False)
