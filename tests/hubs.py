@@ -24,6 +24,7 @@ from store.identity import callers, people, scopes, tokens
 from store.identity.roles import Role, TokenKind
 from store.profiles import Profiles
 from store.signals import Due
+from tests import described
 
 PASSWORD = "correct horse battery"
 
@@ -47,7 +48,10 @@ def refused(code, match=None):
 
 
 class Api:
-    """One token's view of a hub. `get` and `post` give the reply's data, or raise its error."""
+    """One token's view of a hub. `get` and `post` give the reply's data, or raise its error.
+
+    Every reply is checked against the OpenAPI document.
+    """
 
     def __init__(self, http, token=None):
         self.http = http
@@ -57,7 +61,9 @@ class Api:
         if body is not None:
             options["content"] = body if isinstance(body, bytes) else jsontext.encode(body)
         bearer = {"authorization": f"Bearer {self.token}"} if self.token else {}
-        return await self.http.request(method, path, headers=bearer | (headers or {}), **options)
+        response = await self.http.request(method, path, headers=bearer | (headers or {}), **options)
+        described.check(response)
+        return response
 
     async def get(self, path, /, **query):
         return _data(await self.request("GET", path, params=query or None))

@@ -1,9 +1,7 @@
 import json
 
-import jsonschema_rs
 from prometheus_client.parser import text_string_to_metric_families
 
-from hub.api.routes import all_routes
 from store.identity import tokens
 from store.identity.roles import TokenKind
 from tests.hubs import Api, hub_process, new_key, refused
@@ -47,22 +45,6 @@ async def test_a_log_line_ties_a_request_to_its_task(tmp_path, upstream):
     assert [line["event"] for line in about] == ["task.unknown", "request"]
     assert about[0]["code"] == "OUTCOME_UNKNOWN"
     assert (about[1]["request"], about[1]["status"]) == (reply.headers["x-request-id"], 409)
-
-
-async def test_the_openapi_document_has_every_route_with_the_schema_that_it_enforces(hub):
-    paths = (await hub.admin.request("GET", "/v1/openapi.json")).json()["paths"]
-    described = {(method.upper(), path) for path, methods in paths.items() for method in methods}
-    assert described == {(route.method, route.path) for route in all_routes() if route.method != "WEBSOCKET"}
-
-    schema = paths["/v1/tokens"]["post"]["requestBody"]["content"]["application/json"]["schema"]
-    for body in (
-        {"name": "a", "idempotencyKey": new_key()},
-        {},
-        {"name": "a", "days": 0},
-        {"name": "a", "b": 1},
-    ):
-        accepted = (await hub.admin.request("POST", "/v1/tokens", body)).is_success
-        assert jsonschema_rs.is_valid(schema, body) == accepted
 
 
 async def test_metrics_are_closed_to_an_administrators_run(hub):
