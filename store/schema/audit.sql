@@ -11,4 +11,6 @@ CREATE TABLE audit (
 ) STRICT;
 
 CREATE INDEX audit_by_scope ON audit (scope_id);
+-- Calls are nearly all of the audit, and pay nothing for this one.
+CREATE INDEX audit_beside_calls ON audit (scope_id) WHERE action <> 'tool.call';
 CREATE INDEX audit_by_task ON audit (task_id) WHERE task_id IS NOT NULL;
