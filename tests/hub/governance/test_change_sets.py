@@ -78,6 +78,8 @@ async def test_a_new_set_replaces_ones_own_and_another_persons_only_once_approve
     first = await propose(hub, ann, a={"v": 1}, b={}, c={})
     second = await propose(hub, ann, a={"v": 2}, b={})
     assert second["superseded"] == [first["approvalId"]]
+    told = {event["type"]: event for event in (await ann.get("/v1/notifications"))["items"]}
+    assert told["approval.superseded"]["supersededBy"] == second["approvalId"]
     assert await states(hub) == {"a": "draft", "b": "draft", "c": "superseded"}
     rival = await propose(hub, bob, a={"v": 3})
     assert (await view(hub, second))["status"] == "pending"

@@ -53,7 +53,11 @@ async def test_a_hook_guards_until_disabling_it_is_approved(hub, up, tmp_path):
 
 async def test_a_reviewer_reads_the_handler(hub):
     proposal = await propose(hub.admin, blocking("needle"))
-    assert "needle" in jsontext.pretty(await hub.admin.get(f"/v1/approvals/{proposal['approvalId']}"))
+    request = await hub.admin.get(f"/v1/approvals/{proposal['approvalId']}")
+    assert "needle" in jsontext.pretty(request)
+    manifest = request["items"][0]["manifest"]
+    assert (manifest["schema"], manifest["deterministic"]) == ("hub-hook/1", True)
+    assert {"event", "order", "handler", "language"} <= manifest.keys()
 
 
 async def test_a_hook_imported_from_a_harness_never_runs(hub, up):

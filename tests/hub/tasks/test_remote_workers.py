@@ -109,6 +109,15 @@ async def test_an_unsent_operation_goes_to_the_next_worker_under_a_higher_fence(
     assert (await two.post("/v1/leases/release", fence=second["fence"]))["secret"] == SECRET
 
 
+async def test_a_write_whose_lease_runs_out_is_unknown_for_that_cause(hub, profile):
+    one = await enrol(hub, "one")
+    task_id = await hub.admin.submit("up.write")
+    await one.post("/v1/leases/intent", fence=(await claim(one))["fence"])
+    await hub.skip(MINUTE)
+    error = (await hub.admin.ended(task_id))["error"]
+    assert (error["code"], error["details"]["cause"]) == ("OUTCOME_UNKNOWN", "LEASE_EXPIRED")
+
+
 async def test_renewal_keeps_a_lease_and_brings_a_cancel(hub, profile):
     one = await enrol(hub, "one")
     task_id = await hub.admin.submit("up.write")
