@@ -55,7 +55,7 @@ class Courier:
 
         try:
             profile = self._profiles.approved(delivery.profile_digest)
-            with trio.fail_after(min(profile.timeout, _LONGEST_SECONDS)):
+            with trio.fail_after(min(profile.timeout or _LONGEST_SECONDS, _LONGEST_SECONDS)):
                 status = await _post(profile, delivery, self._clock() // SECOND)
         except HubError as error:
             return error.code.value

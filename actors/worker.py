@@ -21,7 +21,7 @@ from store.tasks.leases import Order
 
 _CANCEL_NOTICE_SECONDS = 5
 _TOO_SLOW = {
-    Order: "The upstream did not answer within its profile's timeout.",
+    Order: "The upstream did not answer within its profile's timeout, or `upstream_call_seconds`.",
     RunOrder: "It did not end within its runner's timeout.",
 }
 
@@ -80,12 +80,14 @@ class Worker:
         executor: Executor,
         performer: Performer,
         profile_of: Callable[[Order], Profile],
+        call_seconds: float,
         late_answer_seconds: float,
     ) -> None:
         self._desk = desk
         self._executor = executor
         self._performer = performer
         self._profile_of = profile_of
+        self._call_seconds = call_seconds
         self._late_answer_seconds = late_answer_seconds
         self._last_used: dict[tuple[str, str], tuple[str, Target]] = {}
         self._lingering: trio.Nursery
@@ -138,7 +140,7 @@ class Worker:
 
     async def _call(self, order: Order, attempt: Attempt) -> Outcome:
         profile = self._profile_of(order)
-        attempt.scope.deadline = trio.current_time() + profile.timeout
+        attempt.scope.deadline = trio.current_time() + (profile.timeout or self._call_seconds)
         release = await self._desk.release(order)
         attempt.secrets = (release.secret,) if release.secret else ()
         target = Target(order.provider_id, profile, order.caller_id, release.secret, order.allow_plain_http)

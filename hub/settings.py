@@ -68,6 +68,7 @@ class Settings:
     connection_idle_seconds: Seconds = 75  # longer than clients and proxies wait, so that they close first
     body_seconds: Seconds = 300
     call_wait_seconds: Seconds = 50
+    upstream_call_seconds: Seconds = 1800  # for a profile with no `timeout`
     late_answer_seconds: Seconds = 300
     provider_idle_seconds: Seconds = 600
     input_seconds: Seconds = 300

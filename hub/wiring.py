@@ -94,6 +94,7 @@ async def open_hub(
             ComparedFirst(providers, drift),
             PerformerOnDemand(desk.runs, folder, settings, url),
             lambda order: profiles.approved(order.profile_digest),
+            settings.upstream_call_seconds,
             settings.late_answer_seconds,
         )
         queues = ScopeQueues(LiveTasks(writer, worker), settings.max_running_tasks, settings.max_running_runs)

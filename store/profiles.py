@@ -31,7 +31,7 @@ class Profile:
     command: tuple[str, ...] = ()
     folder: str | None = None
     connector: str | None = None
-    timeout: float = 1800
+    timeout: float | None = None  # None: the worker's `upstream_call_seconds`
     scopes: tuple[str, ...] = ()
     shared: bool = False
     ca: str | None = None
@@ -69,7 +69,7 @@ class Profile:
         """What a reviewer sees: of the environment only the names, and no signing key."""
         names = {"env": [name for name, _ in self.env]} if self.env else {}
         shown = {key: getattr(self, key) for key in _KEYS if key != "signing_key"}
-        return _stated(shown) | {"timeout": self.timeout} | names
+        return _stated(shown) | names
 
 
 def parse(name: str, text: bytes) -> Profile:

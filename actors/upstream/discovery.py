@@ -27,7 +27,7 @@ SHORTEST_PATIENCE, LONGEST_PATIENCE = 5.0, 120.0
 
 def patience(profile: Profile) -> float:
     """Seconds for a server to start, or to list its tools. A first start may have to download it."""
-    return min(max(profile.timeout, SHORTEST_PATIENCE), LONGEST_PATIENCE)
+    return min(max(profile.timeout or LONGEST_PATIENCE, SHORTEST_PATIENCE), LONGEST_PATIENCE)
 
 
 async def discover(executor: Executor, target: Target) -> list[JsonObject]:

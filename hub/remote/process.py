@@ -37,6 +37,7 @@ async def run(
         providers,
         Performer(desk, folder, settings, url),
         partial(_own_copy, Profiles(folder.profiles)),
+        settings.upstream_call_seconds,
         settings.late_answer_seconds,
     )
     shifts = Shift(desk, worker, slots, runs=False), Shift(desk, worker, settings.max_running_runs, runs=True)

@@ -10,7 +10,7 @@ COMMAND = 'command = ["server"]\n'
 
 
 def test_the_digest_is_over_the_meaning():
-    clean = parse("p", (COMMAND + 'scopes = ["a", "b"]\nenv = {A = "1", B = "2"}').encode())
+    clean = parse("p", (COMMAND + 'timeout = 1800\nscopes = ["a", "b"]\nenv = {A = "1", B = "2"}').encode())
     typed = '\ufeff# ours\r\nscopes=["b","a"]\r\ntimeout = 1800.0\r\n' + COMMAND + '[env]\r\nB="2"\r\nA="1"'
     assert parse("p", typed.encode()) == clean
     assert hash(parse("p", typed.encode())) == hash(clean)
@@ -92,7 +92,6 @@ def test_reviewers_see_the_names_of_variables_but_not_their_values():
     profile = parse("p", (COMMAND + 'credential_env = "KEY"\nenv = {A = "hunter2"}').encode())
     assert profile.settings() == {
         "command": ["server"],
-        "timeout": 1800,
         "env": ["A"],
         "credential_env": "KEY",
     }
