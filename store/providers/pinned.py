@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Literal, TypedDict
 
-import jsonschema_rs
 from attrs import frozen
+from jsonschema_rs import Validator
 
-from store import jsontext, shapes
+from store import fitting, jsontext, shapes
 from store.assets import records
 from store.database import Reader, cached
 from store.errors import Code, HubError
@@ -82,19 +82,18 @@ class Tool:
         return jsontext.digest([self.definition["name"], self.definition["inputSchema"], *care])[:16]
 
     @cached_property
-    def validator(self) -> jsonschema_rs.Validator:
-        # Formats are annotations unless a schema's author says otherwise, and no `$ref` leaves the schema.
-        schema = self.definition["inputSchema"]
-        return jsonschema_rs.validator_for(schema, validate_formats=False, offline=True, mask="the value")
+    def validator(self) -> Validator:
+        whose = f"The input schema of {self.definition['name']!r}"
+        advice = 'Mend the server, or make the tool "hidden" in the declaration.'
+        return fitting.compiled(self.definition.get("inputSchema"), whose, advice)
 
     def check(self, arguments: JsonObject) -> None:
-        try:
-            self.validator.validate(arguments)
-        except jsonschema_rs.ValidationError as error:
-            place = "/".join(map(str, error.instance_path))[:200]
-            cause = f"{place}: {error.message[:500]}" if place else error.message[:500]
-            message = f"The arguments do not fit the schema of {self.name}: {cause}."
-            raise HubError(Code.INVALID_PAYLOAD, message, path=place) from None
+        fitting.require_fit(self.validator, arguments, f"The arguments do not fit the schema of {self.name}")
+
+
+def credential_of(manifest: JsonObject) -> str | None:
+    """A manifest lists its credentials by id, and a provider signs in with at most one."""
+    return next(iter(manifest["credentials"]), None)
 
 
 @cached()
@@ -108,7 +107,7 @@ def provider(db: Reader, revision_id: str) -> Provider:
         asset.name,
         manifest["profile"]["name"],
         manifest["profile"]["digest"],
-        manifest["credentialId"],
+        credential_of(manifest),
         shapes.parse(Declaration, manifest["declaration"]),
     )
 
@@ -143,9 +142,5 @@ def _require_sound_checks(tools: Collection[Tool]) -> None:
                 f"A reconcile check must call one of the provider's read tools, and {check.tool!r} is none."
             )
             raise HubError(Code.INVALID_PAYLOAD, message)
-        try:
-            for schema in filter(None, (check.happened_when, check.absent_when)):
-                jsonschema_rs.validator_for(schema, offline=True)
-        except (ValueError, jsonschema_rs.ReferencingError) as error:
-            message = f"A schema of a reconcile check cannot be used: {str(error).splitlines()[0][:200]}."
-            raise HubError(Code.INVALID_PAYLOAD, message) from None
+        for schema in filter(None, (check.happened_when, check.absent_when)):
+            fitting.compiled(schema, "A schema of a reconcile check")

@@ -83,7 +83,7 @@ def item(db: Reader, draft: Draft, credential_id: str | None, provides: JsonObje
         "schema": "hub-provider/1",
         "transport": draft.profile.transport,
         "profile": {"name": draft.profile.name, "digest": draft.profile.digest},
-        "credentialId": credential_id,
+        "credentials": [credential_id] if credential_id else [],
         "credentialMode": credential_id and draft.declaration.credential.mode,
         "declaration": shapes.dump(draft.declaration),
         "provides": provides | {"tools": tools},
@@ -97,7 +97,7 @@ def propose(tx: Transaction, caller: Caller, draft: Draft, provider: Item) -> Pr
     running, manifest = _approved(tx, draft), provider.manifest
     if running and (running.profile_digest, running.credential_id) == (
         draft.profile.digest,
-        manifest["credentialId"],
+        pinned.credential_of(manifest),
     ):
         approved = records.revision(tx, running.revision_id).manifest["provides"]["tools"]
         drift.note_tools(tx, running, comparison.compare(approved, manifest["provides"]["tools"]))

@@ -42,6 +42,7 @@ DEFAULTS = {
     "max_import_files": 10_000,
     "max_json_depth": 128,
     "call_wait_seconds": 50,
+    "upstream_call_seconds": 1800,
     "max_queued_tasks": 10_000,
     "max_streams": 4,
     "min_events": 10_000,

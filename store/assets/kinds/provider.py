@@ -1,7 +1,5 @@
 """An approved provider takes its tools' names, which are unique in the tenant."""
 
-import jsonschema_rs
-
 from store.assets.kinds import Kind
 from store.assets.records import Asset, Revision
 from store.credentials import slots
@@ -12,7 +10,6 @@ from store.identity import scopes
 from store.profiles import Profiles
 from store.providers import drift, naming, pinned, registration
 from store.providers.comparison import Change
-from store.providers.pinned import Tool
 from store.signals import ProviderRetired
 
 
@@ -21,7 +18,7 @@ def _check(tx: Transaction, asset: Asset, revision: Revision) -> None:
     if registration.profile_change(Profiles(tx.folder.profiles), provider, scope) is Change.CLOSED:
         raise registration.forbidden(provider.profile, scope)
     for name, tool in pinned.tools(tx, revision.id).items():
-        _require_schema(tool)
+        tool.validator  # noqa: B018 - compiling the schema refuses one that cannot be used
         holder = tx.value(
             "SELECT provider_id FROM tool_names WHERE tenant_id = ? AND flat_name = ?",
             scope.tenant_id,
@@ -31,19 +28,6 @@ def _check(tx: Transaction, asset: Asset, revision: Revision) -> None:
             message = f"The tool name {name} is taken. Give the provider another name, or an alias in its declaration."
             raise HubError(Code.TOOL_NAME_CONFLICT, message, tool=name)
     declared.check(tx, revision)
-
-
-def _require_schema(tool: Tool) -> None:
-    try:
-        if not isinstance(tool.definition.get("inputSchema"), dict):
-            raise ValueError("it has none")
-        tool.validator.is_valid({})
-    except (ValueError, jsonschema_rs.ReferencingError) as error:
-        raise HubError(
-            Code.INVALID_PAYLOAD,
-            f"The input schema of {tool.definition['name']!r} cannot be used ({str(error).splitlines()[0][:200]}). "
-            'Mend the server, or make the tool "hidden" in the declaration.',
-        ) from None
 
 
 def _apply(tx: Transaction, asset: Asset, revision: Revision) -> None:

@@ -115,8 +115,18 @@ async def test_a_manifest_says_which_tools_read_and_write_and_how_it_signs_in(hu
 
     manifest = (await hub.admin.get(f"/v1/assets/{provider_id}"))["revisions"][0]["manifest"]
     assert (manifest["schema"], manifest["credentialMode"]) == ("hub-provider/1", "static")
+    assert (manifest["transport"], len(manifest["credentials"])) == ("streamable-http", 1)
     effects = {tool["name"]: tool["effect"] for tool in await hub.admin.get("/v1/tools")}
     assert effects == {
         f"up.{name.lower()}": each[:-1] for each in ("reads", "writes") for name in manifest[each]
     }
     assert "echo" in manifest["writes"]
+
+
+async def test_a_tool_whose_schema_cannot_be_used_must_be_hidden(hub, upstream):
+    profile = upstream.http()
+    for schema in ({"type": "no such type"}, {"$ref": "#/$defs/absent"}, None):
+        upstream.set_tools([{"name": "odd", "inputSchema": schema}])
+        with refused("INVALID_PAYLOAD", "^The input schema of 'odd' cannot be used: .*\\. Mend the server"):
+            await hub.provider("up", profile)
+    await hub.provider("up", profile, declaration={"tools": {"odd": {"hidden": True}}})
