@@ -1,4 +1,4 @@
-"""The files that make up a harness. Many are a small script that loads the rest from npm packages."""
+"""The files that make up a harness. Many are a small script that loads the rest from installed packages."""
 
 import hashlib
 import os
@@ -32,15 +32,16 @@ def _sha256(path: str) -> str:
 
 def _files(executable: Path) -> Iterator[str]:
     yield str(executable)
-    for package in _packages(executable):
-        yield from (path for path in _below(str(package)) if path != str(executable))
+    environment = executable.parent.parent  # for a Python script in a virtual environment's `bin`
+    for folder in [environment] if (environment / "pyvenv.cfg").is_file() else _packages(executable):
+        yield from (path for path in _below(str(folder)) if path != str(executable))
 
 
 def _below(folder: str) -> Iterator[str]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.is_file():
             yield entry.path
-        elif entry.is_dir(follow_symlinks=False) and entry.name != _MODULES:
+        elif entry.is_dir(follow_symlinks=False) and entry.name not in (_MODULES, "__pycache__"):
             yield from _below(entry.path)
 
 

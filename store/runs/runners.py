@@ -25,7 +25,7 @@ class Runner(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     harness: Name
     executable: _Path
     version: Line
-    sha256: str  # of the executable, with its npm packages if it has any
+    sha256: str  # of the executable, with its installed packages if it has any
     model: Line
     model_url: Annotated[str, Meta(pattern=r"^https?://[^\s?#@]+\Z")]
     key_env: Line | None = None

@@ -88,6 +88,11 @@ async def test_each_reply_keeps_its_fields(hub, upstream):
     for queue in ("awaitingMyApproval", "awaitingMyResponse", "submittedByMe", "ownedByMe", "exceptions"):
         having("count oldestWaitMs overSla slaMs", queues[queue])
 
+    original = await admin.post("/v1/originals", name="notes.md", text="Notes")
+    assert (await admin.get(f"/v1/evidence/{original['id']}"))["sha256"] == original["sha256"]
+    content = await admin.request("GET", f"/v1/evidence/{original['id']}/content")
+    assert (content.text, content.headers["x-content-sha256"]) == ("Notes", original["sha256"])
+
     imported = having(f"{PROPOSAL} warnings", await send(admin, {"s/SKILL.md": skill("s")}))
     await admin.decide(imported)
     export = f"/v1/assets/{imported['assets'][0]['id']}/harness-export"

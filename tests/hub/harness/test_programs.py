@@ -41,3 +41,13 @@ def test_a_script_is_pinned_with_the_packages_that_it_depends_on_and_no_others(t
 def test_a_program_of_one_file_has_that_files_digest(tmp_path):
     write(tmp_path, {"package.json": "{}", "cli": "whole"})
     assert programs.digest(str(tmp_path / "cli")) == sha256(b"whole")
+
+
+def test_a_python_script_is_pinned_with_its_virtual_environment(tmp_path):
+    write(tmp_path, {"pyvenv.cfg": "", "bin/cli": "import core", "lib/core.py": ""})
+    executable = str(tmp_path / "bin/cli")
+    before = programs.digest(executable)
+    write(tmp_path, {"lib/__pycache__/core.pyc": "cached"})
+    assert programs.digest(executable) == before
+    write(tmp_path, {"lib/core.py": "changed"})
+    assert programs.digest(executable) != before
