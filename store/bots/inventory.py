@@ -106,8 +106,10 @@ def runs(db: Reader, caller: Caller, bot_id: str, before: str | None, limit: int
     asset = readable(db, caller, bot_id)
     found = db.records(
         BotRun,
-        "SELECT * FROM bot_runs WHERE bot_id = ?1 AND reader_id IN ('', ?2) AND (status <> 'pending' OR ?3) "
-        "AND (?4 IS NULL OR rowid < (SELECT rowid FROM bot_runs WHERE id = ?4)) ORDER BY rowid DESC LIMIT ?5",
+        "SELECT * FROM bot_runs INDEXED BY runs_by_reader "
+        "WHERE bot_id = ?1 AND reader_id IN ('', ?2) AND (status <> 'pending' OR ?3) "
+        "AND rowid < iif(?4 IS NULL, 1 << 62, (SELECT rowid FROM bot_runs WHERE id = ?4)) "
+        "ORDER BY rowid DESC LIMIT ?5",
         asset.id,
         caller.id,
         caller.id == asset.owner_id,

@@ -82,18 +82,19 @@ def _kept(db: Reader, caller: Caller, wanted: Filter) -> dict[str, str]:
 
 def _evidence(db: Reader, caller: Caller, wanted: Filter) -> dict[str, str]:
     """The evidence of each delivered task, by the task's id."""
+    # One upper bound, since SQLite would seek to only one of two and read its way to the other.
+    end = min(f"{wanted.task}!" if wanted.task else "~", f"tsk_{wanted.cursor or '~'}")
     return {
         row[0]: row[1]
         for scope in ([] if wanted.source else caller.scopes(wanted.scope))
         for reader_id in (EVERYONE, caller.id)
         for row in db.rows(
             "SELECT id, evidence_id FROM tasks WHERE scope_id = ? AND reader_id = ? AND evidence_id IS NOT NULL "
-            "AND id BETWEEN ? AND ? AND id < ? ORDER BY id DESC LIMIT ?",
+            "AND id >= ? AND id < ? ORDER BY id DESC LIMIT ?",
             scope.id,
             reader_id,
             wanted.task or "",
-            wanted.task or "~",
-            f"tsk_{wanted.cursor or '~'}",
+            end,
             wanted.limit + 1,
         )
     }

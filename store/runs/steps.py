@@ -40,5 +40,10 @@ def note(tx: Transaction, fence: int, step: Step) -> None:
     if step.kind == "loaded":
         sql = "UPDATE runs SET harness = ?, harness_version = ? WHERE task_id = ?"
         tx.run(sql, step.harness, step.version, task.id)
+        tx.run(
+            "INSERT OR IGNORE INTO loaders SELECT revision_id, harness, coalesce(harness_version, '') "
+            "FROM runs WHERE task_id = ? AND harness IS NOT NULL",
+            task.id,
+        )
     facts = shapes.dump(step)
     tasks.announce(tx, task, f"run.{facts.pop('kind')}", **facts)

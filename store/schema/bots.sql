@@ -31,6 +31,7 @@ CREATE TABLE bot_runs (
 ) STRICT;
 
 CREATE INDEX runs_by_bot ON bot_runs (bot_id);
+CREATE INDEX runs_by_reader ON bot_runs (bot_id, reader_id);
 CREATE INDEX pending_bot_runs ON bot_runs (created_at) WHERE status = 'pending';
 CREATE INDEX failed_bot_runs ON bot_runs (reader_id, created_at) WHERE status = 'failed';
 

@@ -60,6 +60,7 @@ CREATE TABLE tokens (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX tokens_by_principal ON tokens (principal_id, kind);
+CREATE INDEX unrevoked_tokens ON tokens (principal_id) WHERE revoked_at IS NULL; -- each run leaves a revoked one
 
 CREATE TABLE invitations (
     id TEXT PRIMARY KEY,

@@ -13,7 +13,15 @@ CREATE TABLE runs (
     harness_version TEXT
 ) STRICT, WITHOUT ROWID;
 
-CREATE INDEX runs_by_revision ON runs (revision_id, trial);
+CREATE INDEX trials_by_revision ON runs (revision_id) WHERE trial = 1;
+
+-- Which harnesses have loaded a revision, so that saying so does not read all of its runs.
+CREATE TABLE loaders (
+    revision_id TEXT NOT NULL REFERENCES revisions,
+    harness TEXT NOT NULL,
+    version TEXT NOT NULL, -- '' if it named none
+    PRIMARY KEY (revision_id, harness, version)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE run_calls (
     task_id TEXT PRIMARY KEY REFERENCES tasks,
