@@ -1,12 +1,9 @@
 """The serving process: the doors on a socket, the first run, and a shutdown that drains."""
 
-import gc
-import os
 import secrets
 import signal
 import socket
 import ssl
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -21,6 +18,7 @@ from hub.serving import listening
 from hub.serving.capacity import Capacity
 from hub.serving.connections import Connections
 from hub.serving.front import Front
+from hub.serving.tuning import tune_process
 from hub.settings import Settings
 from hub.wiring import open_hub
 from store.database import Aborted
@@ -30,10 +28,6 @@ from store.identity import people
 from store.tasks import draining
 
 _LAST_REPLIES_SECONDS = 1
-# Calls leave no cycles, so the first number is above what those in flight hold. A full collection walks every
-# pinned tool and open stream, so it is rare.
-_COLLECT_AFTER = (10_000, 10, 20)
-_THREAD_TURN_SECONDS = 0.0002
 _QUESTIONS_SECONDS = 0.25
 
 log = structlog.get_logger()
@@ -46,7 +40,6 @@ async def run(
     announce: Callable[[str, str | None], None],
 ) -> None:
     """Serve until SIGTERM or SIGINT. `announce` gets the address and, if one was generated, the password."""
-    os.environ["PYTHONSAFEPATH"] = "1"  # or a parser's process would import from the working folder
     tls = listening.tls_context(settings)
     with (
         listening.bind(settings) as listener,
@@ -57,10 +50,7 @@ async def run(
             async with trio.open_nursery() as nursery:
                 await nursery.start(host_door.serve, Host(hub.writer, hub.db), hub.stopping)
                 await nursery.start(serve, hub, listener, tls)
-                gc.freeze()  # what start-up built is there to stay, so collections need not walk it
-                gc.set_threshold(*_COLLECT_AFTER)
-                # The loop gives up the interpreter dozens of times a call, and a busy thread keeps it so long.
-                sys.setswitchinterval(_THREAD_TURN_SECONDS)
+                tune_process()
                 announce(hub.url, generated)
                 await anext(signals)
                 log.info("draining", seconds=settings.drain_seconds)

@@ -185,6 +185,9 @@ class _Connection(H11Protocol):
         match event:
             case RawData(data) if self._body_follows:
                 self._head = data
+            case RawData(data) if self._head and len(data) > _PIECE_BYTES:  # too much to copy for one packet
+                head, self._head = self._head, b""
+                await self._write(memoryview(head), memoryview(data))
             case RawData(data) if self._head:
                 data, self._head = self._head + data, b""
                 if rest := self._write_at_once(data):
@@ -205,7 +208,7 @@ class _Connection(H11Protocol):
         except OSError:  # full or broken, either of which `_write` deals with
             return memoryview(data)
 
-    async def _write(self, data: memoryview) -> None:
+    async def _write(self, *parts: memoryview) -> None:
         try:
             self._writing.acquire_nowait()
         except trio.WouldBlock:
@@ -213,9 +216,10 @@ class _Connection(H11Protocol):
         written = False
         try:
             with trio.CancelScope() as patience, suppress(*_BROKEN):
-                for start in range(0, len(data), _PIECE_BYTES):
-                    patience.relative_deadline = self._patience
-                    await self._wire.send_all(data[start : start + _PIECE_BYTES])
+                for part in parts:
+                    for start in range(0, len(part), _PIECE_BYTES):
+                        patience.relative_deadline = self._patience
+                        await self._wire.send_all(part[start : start + _PIECE_BYTES])
                 written = True
         finally:
             self._writing.release()
