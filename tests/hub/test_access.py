@@ -9,6 +9,7 @@ import pytest
 
 from hub.api.routes import all_routes
 from store import jsontext
+from tests import described
 from tests.hub import access
 from tests.hub.governance import passwords
 from tests.hubs import Api, new_key
@@ -127,4 +128,6 @@ async def send(world, api, row):
     async with api.http.stream("GET", path, params=fields, headers=headers) as response:
         if response.status_code == 101 or "text/event-stream" in response.headers.get("content-type", ""):
             return 200, b""
-        return response.status_code, await response.aread()
+        await response.aread()
+    described.check(response)
+    return response.status_code, response.content
