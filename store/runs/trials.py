@@ -58,9 +58,9 @@ def explain(db: Reader, revision: Revision) -> JsonObject:
 def known_compatible(db: Reader, revision_id: str) -> list[HarnessVersion]:
     """Only skills: an agent or a command is not tried in its own form, so no harness was seen to load that."""
     rows = db.rows(
-        "SELECT DISTINCT harness, harness_version FROM runs "
-        "JOIN revisions r ON r.id = runs.revision_id JOIN assets a ON a.id = asset_id "
-        "WHERE r.id = ? AND kind = ? AND harness IS NOT NULL ORDER BY 1, 2",
+        "SELECT harness, nullif(version, '') FROM loaders "
+        "JOIN revisions r ON r.id = loaders.revision_id JOIN assets a ON a.id = asset_id "
+        "WHERE r.id = ? AND kind = ? ORDER BY 1, 2",
         revision_id,
         records.SKILL,
     )
