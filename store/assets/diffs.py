@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from io import StringIO
 from typing import Literal, NotRequired, TypedDict
 
 from store import blobs, hidden, jsontext
@@ -78,14 +79,14 @@ def of_manifests(before: JsonObject, after: JsonObject) -> TextDiff:
 
 def of_text(before: str, after: str) -> TextDiff:
     """A unified diff, and how many hidden characters its added lines bring."""
-    lines, brought = [], 0
-    for line in _unified(_lines(before), _lines(after)):
-        plain = line[:-2] + "␍\n" if line.endswith("\r\n") else line
+    parts, brought = [], 0
+    for stretch in _unified(_lines(before), _lines(after)):
+        plain = stretch.replace("\r\n", "␍\n")
         shown = hidden.spelled(plain, lambda character: f"⟦U+{ord(character):04X}⟧")
-        if line.startswith("+"):
+        if stretch.startswith("+"):
             brought += shown.count("⟦") - plain.count("⟦")
-        lines.append(shown if shown.endswith("\n") else f"{shown}\n\\ No newline at the end\n")
-    return {"diff": "".join(lines), "hiddenCharacters": brought}
+        parts.append(shown if shown.endswith("\n") else f"{shown}\n\\ No newline at the end\n")
+    return {"diff": "".join(parts), "hiddenCharacters": brought}
 
 
 def _facts(file: File) -> FileFacts:
@@ -94,11 +95,11 @@ def _facts(file: File) -> FileFacts:
 
 def _lines(text: str) -> list[str]:
     """Split at newlines alone: other separators are among what must be shown."""
-    *whole, rest = text.split("\n")
-    return [f"{line}\n" for line in whole] + ([rest] if rest else [])
+    return StringIO(text, newline="\n").readlines()
 
 
 def _unified(old: list[str], new: list[str]) -> Iterator[str]:
+    """Neighbouring lines of one sort come together, since a step for each line would be most of the work."""
     if old == new:
         return
     head = max(_alike(old, new) - _CONTEXT, 0)
@@ -111,9 +112,10 @@ def _unified(old: list[str], new: list[str]) -> Iterator[str]:
         (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
         yield f"@@ -{head + old_start + 1},{old_end - old_start} +{head + new_start + 1},{new_end - new_start} @@\n"
         for tag, old_from, old_to, new_from, new_to in hunk:
-            yield from ((" " if tag == "equal" else "-") + line for line in old[old_from:old_to])
-            if tag != "equal":
-                yield from (f"+{line}" for line in new[new_from:new_to])
+            if old_from < old_to:
+                yield (" " if tag == "equal" else "-").join(["", *old[old_from:old_to]])
+            if new_from < new_to and tag != "equal":
+                yield "+".join(["", *new[new_from:new_to]])
 
 
 def _alike(old: list[str], new: list[str]) -> int:
