@@ -58,9 +58,10 @@ def disarm(tx: Transaction, part: Asset) -> None:
     bot_id = records.part(tx, records.KIND, part).id
     error = HubError(Code.TASK_CANCELLED, "Its bot was stopped or replaced before it started.")
     sql = (
-        "SELECT t.* FROM bot_runs CROSS JOIN tasks t ON t.id = task_id WHERE bot_id = ? AND phase = 'queued'"
+        "SELECT t.* FROM tasks t CROSS JOIN bot_runs ON task_id = t.id "
+        "WHERE phase <> 'delivered' AND phase = 'queued' AND scope_id = ? AND bot_id = ?"
     )
-    for task in tx.records(Task, sql, bot_id):
+    for task in tx.records(Task, sql, part.scope_id, bot_id):
         tasks.move(tx, task, Phase.CANCELLED, error=error)
     tx.run("DELETE FROM armed_bots WHERE bot_id = ?", bot_id)
     tx.run("DELETE FROM sightings WHERE bot_id = ?", bot_id)
