@@ -13,7 +13,7 @@ from hub.operations.replies import Download, Listing
 from store import jsontext
 from store.errors import Code, HubError
 from store.identity.roles import Action
-from store.jsontext import Json
+from store.jsontext import Json, Raw
 
 PREVIEW_BYTES = 256 * 1024
 _DEPTH = 4 * jsontext.MAX_DEPTH  # a reply nests what users sent inside its own levels
@@ -41,9 +41,13 @@ class Reading:
         match reply := await invoke(_operations()[route], self.context, given, from_text=True):
             case Download():
                 return await self._preview(reply)
+            case Listing():
+                return await _decoded(reply.json)
+            case dict():
+                unparsed = {name: value for name, value in reply.items() if is_too_long(value)}
+                return await _decoded(jsontext.encode(reply | dict.fromkeys(unparsed))) | unparsed
             case _:
-                encoded = reply.json if isinstance(reply, Listing) else jsontext.encode(reply)
-                return await bodies.work_on(len(encoded), jsontext.decode, encoded, _DEPTH)
+                return await _decoded(jsontext.encode(reply))
 
     async def peek(self, route: str, /, **fields: Json) -> Json:
         """Like `read`, but None for what this person cannot see."""
@@ -68,6 +72,15 @@ class Reading:
             return Preview(blob.size, absence="It is not text, so it is not shown here.")
         except HubError as error:
             return Preview(blob.size, absence=error.message)
+
+
+def is_too_long(value: object) -> bool:
+    """Stored JSON that no page shows, and that would stall the hub if it were parsed."""
+    return isinstance(value, Raw) and len(value) > PREVIEW_BYTES
+
+
+async def _decoded(text: bytes) -> Json:
+    return await bodies.work_on(len(text), jsontext.decode, text, _DEPTH)
 
 
 @cache

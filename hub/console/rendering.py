@@ -10,7 +10,7 @@ from jinja2 import ChainableUndefined, Environment, PackageLoader
 from markupsafe import Markup
 
 from hub import links
-from hub.console import schema_forms, wording
+from hub.console import reading, schema_forms, wording
 
 
 class _JsonFirst(Environment):
@@ -50,6 +50,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= wording.FILTERS
+    environment.tests["too_long"] = reading.is_too_long
     environment.globals |= {
         "url": url,
         "fields_of": schema_forms.fields_of,

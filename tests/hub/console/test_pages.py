@@ -51,6 +51,22 @@ async def test_an_administrator_opens_a_private_call_where_the_policy_allows_it(
         assert "between us" in (await admin.send_form("open-call", id=call["taskId"])).text
 
 
+async def test_arguments_too_long_for_a_page_name_the_command_that_prints_them(hub, upstream):
+    declaration = {"executionIsChange": True, "tools": {"echo": {"effect": "write"}}}
+    await hub.provider("up", profile := upstream.http(), declaration=declaration)
+    await hub.provider("plain", profile)
+    await hub.admin.decide(await hub.admin.post("/v1/policy", policy={"auditBodies": True}))
+    async with tab(hub, "admin") as admin:
+        for text, shown in (("a short one", True), ("a long one" * 30_000, False)):
+            await hub.admin.submit("up.echo", {"text": text})
+            [request] = await hub.admin.get("/v1/approvals", newestFirst=True, limit=1)
+            page = await words_on(admin, f"approvals/{request['approvalId']}")
+            assert (text in page, f"hub approvals {request['approvalId']}" in page) == (shown, not shown)
+        call = await hub.admin.call("plain.echo", {"text": text})
+        page = (await admin.send_form("open-call", id=call["taskId"])).text
+    assert page.count(f"hub audit --open {call['taskId']}") == 2
+
+
 async def test_a_download_is_never_rendered(hub):
     kept = await hub.admin.post("/v1/originals", name="page.html", text="<script>1</script>")
     async with tab(hub, "admin") as admin:
