@@ -1,6 +1,7 @@
 """A hub's address, and the rule that nothing crosses a network in the clear."""
 
 from http.client import HTTPConnection, HTTPSConnection
+from ssl import SSLCertVerificationError
 from urllib.parse import SplitResult, urlsplit
 
 from store.addresses import is_loopback
@@ -31,3 +32,13 @@ def parse(url: str) -> SplitResult:
 def connection_to(address: SplitResult) -> HTTPConnection:
     kind = HTTPSConnection if address.scheme == "https" else HTTPConnection
     return kind(address.netloc, timeout=_CONNECT_SECONDS)
+
+
+def cause_of(failure: BaseException) -> str:
+    """Why a connection failed. Libraries wrap the system's error in others that say nothing."""
+    if isinstance(failure, SSLCertVerificationError):
+        return f"its certificate is refused: {failure.verify_message}; SSL_CERT_FILE names whom to trust"
+    if said := getattr(failure, "strerror", None) or str(failure):
+        return said
+    wrapped = failure.__cause__ or failure.__context__
+    return cause_of(wrapped) if wrapped else type(failure).__name__

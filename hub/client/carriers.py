@@ -14,7 +14,7 @@ import httpx2
 import trio
 import trio_websocket
 
-from hub.client import Client
+from hub.client import Client, envelopes
 from hub.client.events import Events
 from store import jsontext
 from store.errors import Code, HubError
@@ -67,7 +67,8 @@ async def open_websocket(url: str, token: str | None) -> AsyncIterator[trio_webs
             yield connection
             nursery.cancel_scope.cancel()
     except* trio_websocket.HandshakeError as rejected:
-        raise _refusal(getattr(rejected.exceptions[0], "body", None) or b"") from None
+        error = rejected.exceptions[0]
+        raise envelopes.error_in(getattr(error, "body", None) or b"") or _broken(error) from None
     finally:
         await trio.aclose_forcefully(stream)
 
@@ -93,7 +94,9 @@ async def server_sent_events(client: Client, cursor: int, handle: Handler) -> No
             http.sse(_url(client, "stream", cursor), headers=bearer) as source,
         ):
             if not source.response.is_success:
-                raise _refusal(await source.response.aread())
+                raise envelopes.refusal(
+                    client.url, source.response.status_code, await source.response.aread()
+                )
             async for message in source:
                 handle(message.event, jsontext.decode(message.data))
     except httpx2.HTTPError as error:
@@ -115,13 +118,6 @@ async def polling(client: Client, cursor: int, handle: Handler) -> None:
 def _url(client: Client, carrier: str, cursor: int) -> str:
     query = {"cursor": cursor} | ({"scope": client.scope} if client.scope else {})
     return f"{client.url}/v1/notifications/{carrier}?{urlencode(query)}"
-
-
-def _refusal(body: bytes) -> HubError:
-    try:
-        return HubError.from_json(jsontext.decode(body)["error"])
-    except (HubError, LookupError, TypeError) as error:  # a proxy's answer, not the hub's
-        return _broken(error)
 
 
 def _broken(error: Exception) -> HubError:

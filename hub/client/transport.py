@@ -12,7 +12,7 @@ from ssl import SSLError
 from typing import Self, TypeAlias
 from urllib.parse import quote, urlencode
 
-from hub.client import address
+from hub.client import address, envelopes
 from store import jsontext
 from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject
@@ -22,7 +22,12 @@ Progress: TypeAlias = Callable[[int, int | None], None]  # bytes so far, and of 
 _RETRY_PAUSES = (0, 0.25, 1)  # the first retry is for a kept connection that the hub has closed
 _CHUNK_BYTES = 256 * 1024
 _CACHED_LISTS = 64
-_MAX_REPLY_DEPTH = 512  # a reply wraps values that may themselves be at the hub's limit
+# How a proxy tells that its own connection to the hub broke.
+_BREAKS: dict[int, type[OSError]] = {
+    HTTPStatus.BAD_GATEWAY: ConnectionError,
+    HTTPStatus.SERVICE_UNAVAILABLE: ConnectionError,
+    HTTPStatus.GATEWAY_TIMEOUT: TimeoutError,
+}
 
 
 def new_key() -> str:
@@ -113,7 +118,7 @@ class Client:
                 )
                 with response:
                     if response.status != HTTPStatus.OK:
-                        raise self._refusal(response, response.read())
+                        raise envelopes.refusal(self.url, response.status, response.read())
                     yield response
             except BrokenPipeError:
                 raise  # reading never raises this: it is about where the caller writes
@@ -147,7 +152,10 @@ class Client:
                 self._connect(self._connection, fields)
                 may_retry, sent_key = True, fields.get("idempotencyKey")
                 response = self._send(self._connection, method, target, content, headers, progress)
-                return response, response.read()
+                body = response.read()
+                if (broken := _BREAKS.get(response.status)) and not envelopes.error_in(body):
+                    raise broken(f"a proxy says HTTP {response.status} {response.reason}")
+                return response, body
             except (OSError, HTTPException) as error:
                 self.close()
                 if not may_retry or isinstance(error, TimeoutError) or (pause := next(pauses, None)) is None:
@@ -162,7 +170,7 @@ class Client:
             if connection.sock is None:
                 connection.connect()
         except OSError as error:  # also a failed name lookup or certificate check
-            raise ConnectionError(error.strerror or str(error)) from None
+            raise ConnectionError(address.cause_of(error)) from None
         connection.sock.settimeout(self._timeout + max(fields.get("waitMs") or 0, 0) / 1000)
 
     def _send(
@@ -182,22 +190,10 @@ class Client:
 
     def _data(self, response: HTTPResponse, body: bytes) -> Json:
         if response.status in (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED) and "data" in (
-            reply := _envelope(body)
+            reply := envelopes.opened(body)
         ):
             return reply["data"]
-        raise self._refusal(response, body)
-
-    def _refusal(self, response: HTTPResponse, body: bytes) -> HubError:
-        match _envelope(body):
-            case {"error": {"code": str(), "message": str(), "details": dict()} as error}:
-                return HubError.from_json(error)
-        what = (
-            "a redirect, which is never followed" if response.getheader("location") else "no reply of a hub"
-        )
-        message = (
-            f"{self.url} answered with HTTP {response.status} and {what}. Check the address and any proxy."
-        )
-        return HubError(Code.HUB_UNREACHABLE, message)
+        raise envelopes.refusal(self.url, response.status, body)
 
     def _unreachable(self, error: Exception, sent_key: str | None = None) -> HubError:
         message = f"No answer from the hub at {self.url} ({getattr(error, 'strerror', None) or error})."
@@ -212,14 +208,6 @@ class Subject:
 
     def __init__(self, client: Client) -> None:
         self.client = client
-
-
-def _envelope(body: bytes) -> JsonObject:
-    try:
-        reply = jsontext.decode(body, _MAX_REPLY_DEPTH)
-    except HubError:
-        return {}
-    return reply if isinstance(reply, dict) else {}
 
 
 def _in_chunks(content: bytes, progress: Progress) -> Iterator[bytes]:

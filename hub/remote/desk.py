@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 
 import httpx2
+import structlog
 import trio
 
 from actors.worker import Release
+from hub.client import address, envelopes
 from store import jsontext, shapes
 from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject
@@ -16,6 +18,8 @@ from store.tasks.leases import Order
 
 _PATIENCE_SECONDS = 60
 _RETRY_SECONDS = 1
+
+log = structlog.get_logger()
 
 
 class RemoteDesk:
@@ -78,12 +82,16 @@ class RemoteDesk:
 
     async def _insist(self, step: str, body: JsonObject) -> Json:
         """Outlast a hub that restarts. Each of these steps is harmless to repeat."""
+        cause = None
         while True:
             try:
                 return await self._post(step, body)
             except HubError as error:
                 if error.code not in (Code.HUB_UNREACHABLE, Code.STORE_UNAVAILABLE):
                     raise
+                if error.message != cause:
+                    cause = error.message
+                    log.warning("trying again", step=step, fence=body["fence"], cause=cause)
             await trio.sleep(_RETRY_SECONDS)
 
     async def _post(self, step: str, body: JsonObject, patience: float | None = _PATIENCE_SECONDS) -> Json:
@@ -91,13 +99,9 @@ class RemoteDesk:
             response = await self._http.post(
                 f"/v1/leases/{step}", content=jsontext.encode(body), timeout=patience
             )
-            reply = jsontext.decode(response.content, jsontext.KEPT_DEPTH)
-            if response.is_success:
-                return reply["data"]
-            error = HubError.from_json(reply["error"])
-        except (httpx2.HTTPError, HubError, KeyError, TypeError) as failure:
-            message = (
-                f"The hub at {self._http.base_url} did not answer ({failure or type(failure).__name__})."
-            )
+        except httpx2.HTTPError as failure:
+            message = f"The hub at {self._http.base_url} did not answer ({address.cause_of(failure)})."
             raise HubError(Code.HUB_UNREACHABLE, message) from None
-        raise error
+        if response.is_success and "data" in (reply := envelopes.opened(response.content)):
+            return reply["data"]
+        raise envelopes.refusal(str(self._http.base_url), response.status_code, response.content)

@@ -5,14 +5,18 @@ import json
 import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
+import httpx2
 import pytest
 import trio
 import trustme
+from structlog.testing import capture_logs
 
 from hub.client import Client
 from hub.client.evidence import Evidence
 from hub.client.sessions import Tokens
+from hub.remote.desk import RemoteDesk
 from tests.hubs import refused
 
 DROP = None
@@ -77,6 +81,30 @@ def test_a_write_that_is_never_answered_names_its_key(server, client):
     assert keys_seen_by(server) == [caught.value.details["idempotencyKey"]] * 3
 
 
+@pytest.mark.parametrize(("status", "attempts"), [(502, 3), (503, 3), (504, 1)])
+def test_a_write_that_a_proxy_lost_names_its_key(server, client, status, attempts):
+    server.replies = [(status, {}, b"<html>")] * 3
+    with refused("HUB_UNREACHABLE", f"HTTP {status}.*may have arrived") as caught:
+        client.post("/v1/things")
+    assert keys_seen_by(server) == [caught.value.details["idempotencyKey"]] * attempts
+
+
+def test_the_hubs_own_502_is_not_repeated(server, client):
+    error = {"code": "SOURCE_UNREACHABLE", "message": "It is down.", "details": {}}
+    server.replies = [(502, {}, json.dumps({"error": error}).encode())]
+    with refused("SOURCE_UNREACHABLE"):
+        client.post("/v1/things")
+
+
+async def test_a_worker_outlasts_a_proxy_that_refuses_it_and_says_why_once(server, monkeypatch):
+    monkeypatch.setattr("hub.remote.desk._RETRY_SECONDS", 0)
+    server.replies = [*[(413, {}, b"<html>")] * 2, OK]
+    async with httpx2.AsyncClient(base_url=server.url, trust_env=False) as http:
+        with capture_logs() as logged:
+            await RemoteDesk(http).intent(SimpleNamespace(fence=1))
+    assert (["raise its limit" in line["cause"] for line in logged], server.replies) == ([True], [])
+
+
 def test_a_hub_that_is_not_running_is_named(server, client):
     server.shutdown()
     server.server_close()
@@ -92,7 +120,7 @@ def test_a_redirect_is_not_followed(server, client):
     assert len(server.seen) == 1
 
 
-@pytest.mark.parametrize("reply", [(502, {}, b"<html>"), (200, {}, b"[]"), (500, {}, b'{"error": "no"}')])
+@pytest.mark.parametrize("reply", [(413, {}, b"<html>"), (200, {}, b"[]"), (500, {}, b'{"error": "no"}')])
 def test_a_reply_that_is_not_a_hubs_is_named(server, client, reply):
     server.replies = [reply]
     with refused("HUB_UNREACHABLE", f"HTTP {reply[0]}"):
@@ -157,7 +185,7 @@ def test_over_tls_the_hubs_certificate_must_be_trusted(tmp_path, server, monkeyp
     authority.issue_cert("127.0.0.1").configure_cert(context)
     server.socket = context.wrap_socket(server.socket, server_side=True)
     server.replies, url = [OK], server.url.replace("http:", "https:")
-    with Client(url, "a-token") as client, refused("HUB_UNREACHABLE", "certificate"):
+    with Client(url, "a-token") as client, refused("HUB_UNREACHABLE", "certificate.*SSL_CERT_FILE"):
         client.get("/v1/things")
 
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
