@@ -60,8 +60,6 @@ def _next_step(error: HubError) -> str:
     match error.code, error.details:
         case Code.UNAUTHENTICATED, _:
             return "Run `hub login`, or set HUB_TOKEN."
-        case Code.CONFIRMATION_REQUIRED | Code.CONFIRMATION_STALE, {"argsDigest": digest}:
-            return f"If you are that user, repeat it at a terminal or with `--confirm {digest}`."
         case Code.UPSTREAM_TIMEOUT, {"taskId": task_id, "phase": "waiting-input" | "waiting-review"}:
             return f"See what it waits for with `hub task show {task_id}`."
         case Code.UPSTREAM_TIMEOUT, {"taskId": task_id, "phase": "queued" | "running"}:

@@ -37,7 +37,8 @@ def cell(value: Json) -> str:
 
 
 def say(text: str = "", *, colour: str | None = None, err: bool = False) -> None:
-    click.secho(visible(text), fg=colour, err=err)
+    # Named outright, or click would write past the stand-in that keeps remarks clear of a progress bar.
+    click.secho(visible(text), fg=colour, file=sys.stderr if err else None)
 
 
 def note(text: str) -> None:

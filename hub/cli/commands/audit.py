@@ -35,6 +35,8 @@ def audit(session: Session, opened: str | None, reason: str | None, **filters: s
     trail = Audit(session.client)
     if opened:
         output.as_json(trail.open(opened, reason))
-        return
-    for entry in trail.entries(**filters):
-        output.as_json_line(entry)
+    elif session.json:
+        output.as_json({"items": list(trail.entries(**filters))})
+    else:
+        for entry in trail.entries(**filters):
+            output.as_json_line(entry)

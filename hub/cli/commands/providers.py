@@ -1,5 +1,6 @@
 """Registering upstream servers, and switching them on and off."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -9,7 +10,7 @@ from typing import Any
 import click
 
 from hub.cli import device_login, inputs, output, progress, review
-from hub.cli.host import with_folder
+from hub.cli.host import require_own, with_folder
 from hub.cli.session import Session, with_session
 from hub.client.approvals import Approvals
 from hub.client.credentials import Credentials
@@ -130,9 +131,8 @@ def activate(session: Session, name: str) -> None:
 
 def _completed(settings: JsonObject, scope: str | None) -> JsonObject:
     """Make the profile mean what was typed. By itself it would run in / and serve only the root scope."""
-    here = {".", "..", *(entry.name for entry in Path.cwd().iterdir())}
     starts = {word.rpartition("=")[2].partition("/")[0] for word in settings.get("command", ())}
-    if "cwd" not in settings and starts & here:
+    if "cwd" not in settings and any(map(os.path.lexists, starts)):
         settings = settings | {"cwd": str(Path.cwd())}
         output.note(f"The command names a relative path, so it will run in {Path.cwd()}.")
     return settings | ({"scopes": [scope]} if scope else {})
@@ -148,6 +148,7 @@ def _new_profile(folder: DataFolder, name: str, settings: JsonObject) -> Iterato
             f"{folder.path} is not a hub's data folder. Pass --data, or use --profile away from the host."
         )
         raise HubError(Code.INVALID_PROFILE, message)
+    require_own(folder)
     path = folder.profiles / f"{name}.toml"
     is_new = not path.exists()
     Profiles(folder.profiles).write(name, settings)

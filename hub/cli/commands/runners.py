@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from hub.cli import output
-from hub.cli.host import with_folder
+from hub.cli.host import require_own, with_folder
 from store.errors import Code, HubError
 from store.folder import DataFolder
 from store.jsontext import Json
@@ -42,6 +42,7 @@ def add(
     from hub.harness import pinning
     from store.runs import runners
 
+    require_own(folder)
     if name in runners.Runners(folder).names() and not replace:
         raise HubError(Code.STATE_CONFLICT, f"There is a runner {name}. Pass --replace to pin it anew.")
     if (found := shutil.which(executable)) is None:

@@ -8,7 +8,7 @@ from importlib import import_module
 import click
 
 from hub.cli import output
-from hub.cli.host import with_folder
+from hub.cli.host import warn_if_unsandboxed, with_folder
 from hub.client.address import DEFAULT_URL
 from store.folder import DataFolder
 
@@ -42,6 +42,7 @@ def serve(folder: DataFolder, bind: str | None) -> None:
             "  hub tools",
         ]
         output.say("\n".join(lines))
+        warn_if_unsandboxed()
 
     logs.configure()
     chosen = settings.load(folder.settings, {**os.environ, **({"HUB_BIND": bind} if bind else {})})

@@ -5,7 +5,7 @@ import os
 import click
 
 from hub.cli import output
-from hub.cli.host import with_folder
+from hub.cli.host import warn_if_unsandboxed, with_folder
 from hub.cli.session import Session, shown_once, with_session
 from hub.client import address
 from hub.client.workers import Workers
@@ -38,6 +38,7 @@ def worker(folder: DataFolder, slots: int) -> None:
 
     def announce() -> None:
         output.say(f"Working for {url}, with the profiles in {folder.profiles}")
+        warn_if_unsandboxed()
 
     logs.configure()
     trio.run(process.run, url, token, folder, settings.load(folder.settings, os.environ), slots, announce)

@@ -79,7 +79,8 @@ async def test_a_repeated_key_writes_once(cli, upstream):
 
 async def test_a_destructive_call_needs_its_arguments_confirmed(cli, upstream):
     destroy = "call", "up.destroy", '{"value": "a"}'
-    digest = re.search(r"--confirm (\w+)", await cli.refused("CONFIRMATION_REQUIRED", *destroy))[1]
+    assert "--confirm" not in await cli.refused("CONFIRMATION_REQUIRED", *destroy)  # a model may read it
+    digest = (await cli.json("confirm"))[0]["argsDigest"]
     await cli.refused("CONFIRMATION_STALE", "call", "up.destroy", '{"value": "b"}', "--confirm", digest)
     assert (await cli.run(*destroy, stdin="n\n", terminal=True)).exit_code == 1
     assert upstream.effects == []
@@ -131,3 +132,9 @@ async def test_an_agents_token_works_until_it_is_revoked(cli, hub):
     await cli("token", "revoke", listed["id"])
     cli.env |= agent
     await cli.refused("UNAUTHENTICATED", "tools")
+
+
+async def test_the_audit_is_lines_or_one_document(cli):
+    lines = (await cli("audit")).stdout.splitlines()
+    assert lines
+    assert await cli.json("audit") == {"items": list(map(json.loads, lines))}

@@ -34,6 +34,12 @@ async def test_a_relative_path_means_what_it_meant_where_it_was_typed(cli, hub, 
     assert upstream.effects == ["here"]
 
 
+async def test_another_user_writes_nothing_that_the_hub_could_not_read(cli, hub, monkeypatch):
+    monkeypatch.setattr("os.geteuid", lambda: hub.folder.path.stat().st_uid + 1)
+    line = await cli.refused("FORBIDDEN_ACTION", "provider", "add", "up", "--yes", "--", "true")
+    assert ("as that user" in line, profiles_of(hub)) == (True, [])
+
+
 async def test_a_needed_secret_is_read_from_stdin_and_never_shown(cli, hub, upstream):
     add = "provider", "add", "up", "--yes", "--url", upstream.http("--bearer", SECRET)["url"]
     assert "Pipe it to stdin" in await cli.refused("INVALID_PAYLOAD", *add)
