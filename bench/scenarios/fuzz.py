@@ -8,40 +8,33 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import attrs
 import tomlkit
 
+from bench import history
 from bench.servers.echo import start_echo
-from bench.servers.hub import CHECKOUT, Hub, start_hub
+from bench.servers.hub import CHECKOUT, Hub, serve, start_hub
 from bench.servers.peers import install
-from bench.stage import BenchError, Stage
+from bench.stage import PROGRAMS, BenchError, Stage
 from bench.table import Column, Table
+from hub.client import Client
 
 EXAMPLES_A_ROUND = 10  # for each route
 MESSAGES_A_ROUND = 1000
-# Those that never end, that end the session, or that would run generated text as a program.
-LEFT_OUT = "/stream$|^/v1/(logout|renew|password|hooks/test)$|/suspend$|^/v1/roles/revoke$"
+SPARE_SESSIONS = 300
+SETTINGS = {"HUB_CALL_WAIT_SECONDS": "1", "HUB_MAX_STREAMS": "1"}
 CHECKS = {"not_a_server_error": {"expected-statuses": ["2xx", "3xx", "4xx", "502", "503", "504"]}}
 
 
 def run(stage: Stage) -> Table:
-    hub, rounds = start_hub(stage, {"HUB_CALL_WAIT_SECONDS": "1"}), stage.options.rounds
+    hub, rounds = start_hub(stage), stage.options.rounds
+    hub.server.kill()
+    spare_tokens = history.add_people(hub, SPARE_SESSIONS)
+    hub = attrs.evolve(hub, server=serve(stage, hub.data, SETTINGS))
     hub.add_provider("echo", start_echo(stage).url)
-    folder = stage.scratch("schemathesis")
-    known = [
-        {"include-path-regex": path, "parameters": values} for path, values in _real_records(hub).items()
-    ]
-    config = {"parameters": {"query.scope": "main", "query.waitMs": 0}, "operations": known, "checks": CHECKS}
-    (folder / "schemathesis.toml").write_text(tomlkit.dumps(config))
-    _show(
-        [
-            *(install(stage, "schemathesis==4.32.5") / "st", "run", f"{hub.server.url}/v1/openapi.json"),
-            *("--header", f"Authorization: Bearer {hub.admin_token}", "--exclude-path-regex", LEFT_OUT),
-            *("--checks", "not_a_server_error", "--phases", "coverage,fuzzing", "--seed", "1"),
-            *("--max-examples", str(EXAMPLES_A_ROUND * rounds), "--suppress-health-check", "all"),
-            *("--max-redirects", "0", "--warnings", "off"),
-        ],
-        folder,
-    )
+    # A stream never ends. With the only one taken, each that is asked for is read to the point of refusal.
+    with Client(hub.server.url, hub.admin_token).stream("/v1/notifications/stream"):
+        _try_routes(stage, hub, spare_tokens)
     metrics = stage.request("GET", f"{hub.server.url}/metrics", headers=hub.agent_headers()).text
     statuses = Counter[str]()
     for status, count in re.findall(r'hub_requests_total\{.*status="(\d+)"\} (\S+)', metrics):
@@ -51,6 +44,32 @@ def run(stage: Stage) -> Table:
     _show(tests, CHECKOUT, FUZZ_EXAMPLES=str(messages))
     title = f"Generated requests by status, and {messages:,} each of messages and headers"
     return Table(title, [Column("replies", dict(sorted(statuses.items())))])
+
+
+def _try_routes(stage: Stage, hub: Hub, spare_tokens: Sequence[str]) -> None:
+    folder = stage.scratch("schemathesis")
+    known = [
+        {"include-path-regex": path, "parameters": values} for path, values in _real_records(hub).items()
+    ]
+    config = {"parameters": {"query.scope": "main", "query.waitMs": 0}, "operations": known, "checks": CHECKS}
+    (folder / "schemathesis.toml").write_text(tomlkit.dumps(config))
+    _show(
+        [
+            *(install(stage, "schemathesis==4.32.5") / "st", "run", f"{hub.server.url}/v1/openapi.json"),
+            *("--header", f"Authorization: Bearer {hub.admin_token}", "--seed", "1"),
+            *("--checks", "not_a_server_error,response_schema_conformance", "--phases", "coverage,fuzzing"),
+            *(
+                "--max-examples",
+                str(EXAMPLES_A_ROUND * stage.options.rounds),
+                "--suppress-health-check",
+                "all",
+            ),
+            *("--max-redirects", "0", "--warnings", "off"),
+        ],
+        folder,
+        SCHEMATHESIS_HOOKS=str(PROGRAMS / "fuzz_hooks.py"),
+        SPARE_TOKENS=" ".join(spare_tokens),
+    )
 
 
 def _show(command: Sequence[str | Path], folder: Path, **variables: str) -> None:
@@ -73,4 +92,4 @@ def _real_records(hub: Hub) -> dict[str, dict[str, str]]:
         "approvals": proposal["approvalId"],
     }
     records = {f"^/v1/({routes})/[{{]id": {"path.id": record} for routes, record in ids.items()}
-    return records | {"^/v1/tools/": {"path.name": "echo.echo"}}
+    return records | {"^/v1/tools/": {"path.name": "echo.echo"}, "^/v1/users/": {"path.username": "person-0"}}
