@@ -33,7 +33,7 @@ def check(response):
     except HTTPException:  # such as /mcp, or a page of the console
         return
     method, status = response.request.method.lower(), str(response.status_code)
-    if method == "head" or (response.is_error and not path.startswith("/v1/")):  # OAuth has its own errors
+    if method == "head":
         return
     replies = document()["paths"][path][method]["responses"]
     assert response.is_error or status in replies, f"{method} {path} answered {status}"
@@ -61,9 +61,10 @@ def _validator(path, method, status, sent):
     """None for bytes, text and JSON that is opaque."""
     components = document()["components"]
     replies = document()["paths"][path][method]["responses"]
-    contents = replies.get(status, components["responses"]["Refusal"])["content"]
+    refusal = components["responses"][replies["default"]["$ref"].rpartition("/")[2]]
+    contents = replies.get(status, refusal)["content"]
     assert any(fnmatch(sent, media_type) for media_type in contents), f"{method} {path} sent {sent}"
     schema = contents.get(sent, {}).get("schema", {})
-    if schema.get("type") != "object":
+    if schema.get("type") != "object" and "anyOf" not in schema:
         return None
     return jsonschema_rs.validator_for(schema | {"components": components}, validate_formats=True)

@@ -22,6 +22,11 @@ _REPLAYED = {
     "type": "boolean",
     "description": "True in the reply to a write that repeats an idempotency key.",
 }
+_OAUTH_ERROR = {
+    "type": "object",
+    "required": ["error"],
+    "properties": {"error": {"type": "string"}, "error_description": {"type": "string"}},
+}
 
 
 def document(routes: Iterable[Route], url: str) -> JsonObject:
@@ -31,6 +36,7 @@ def document(routes: Iterable[Route], url: str) -> JsonObject:
         if route.method != "WEBSOCKET":
             paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, components)
     refusal = _enveloped("error", components.schema_of(ErrorView))
+    oauth_refusal = _json({"anyOf": [_OAUTH_ERROR, refusal["application/json"]["schema"]]})
     description = f"A refusal or a failure. The hub's codes are {', '.join(Code)}."
     return {
         "openapi": "3.1.0",
@@ -40,7 +46,13 @@ def document(routes: Iterable[Route], url: str) -> JsonObject:
         "paths": dict(sorted(paths.items())),
         "components": {
             "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
-            "responses": {"Refusal": {"description": description, "content": refusal}},
+            "responses": {
+                "Refusal": {"description": description, "content": refusal},
+                "OAuthRefusal": {
+                    "description": "In OAuth's shape, or in the hub's.",
+                    "content": oauth_refusal,
+                },
+            },
             "schemas": dict(sorted(components.schemas.items())),
         },
     }
@@ -61,12 +73,13 @@ def _operation(route: Route, components: Components) -> JsonObject:
     responses = _responses(signature.reply, components)
     if "304" in responses:
         parameters.append(_IF_NONE_MATCH)
+    refusal = "OAuthRefusal" if route.path.startswith("/oauth/") else "Refusal"
     operation: JsonObject = {
         "operationId": "_".join(re.findall(r"[a-z0-9]+", f"{route.method} {route.path}".lower())),
         "summary": summary_of(route),
         "description": inspect.getdoc(route.operation) or "",
         "parameters": parameters,
-        "responses": responses | {"default": {"$ref": "#/components/responses/Refusal"}},
+        "responses": responses | {"default": {"$ref": f"#/components/responses/{refusal}"}},
     }
     if route.method == "POST" and route.max_body is not None:
         fields.setdefault("idempotencyKey", schema_of(Key))
