@@ -3,8 +3,11 @@
 A connection carries one JSON request up to its end of file, and then one envelope back.
 """
 
+import os
 import socket
-from contextlib import chdir, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import trio
@@ -33,7 +36,7 @@ async def serve(
     path.unlink(missing_ok=True)  # left by a crash: this process holds the folder's lock
     try:
         with socket.socket(socket.AF_UNIX) as listener:
-            with chdir(path.parent):
+            with _inside(path.parent):
                 listener.bind(_SOCKET)
             path.chmod(0o600)
             listener.listen()
@@ -55,7 +58,7 @@ async def ask(folder: DataFolder, operation: str, fields: Json) -> Json:
     request = jsontext.encode([operation, fields])
     with socket.socket(socket.AF_UNIX) as connection:
         try:
-            with chdir(folder.path):
+            with _inside(folder.path):
                 connection.connect(_SOCKET)
         except (FileNotFoundError, ConnectionRefusedError):
             async with open_writer(folder) as (writer, db):
@@ -71,6 +74,17 @@ async def ask(folder: DataFolder, operation: str, fields: Json) -> Json:
     if "error" in reply:
         raise HubError.from_json(reply["error"])
     return reply["data"]
+
+
+@contextmanager
+def _inside(folder: Path) -> Iterator[None]:
+    before = Path.cwd()
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        with suppress(PermissionError):  # sudo starts the hub's user in a folder that it may not enter
+            os.chdir(before)
 
 
 async def _read(stream: trio.SocketStream) -> bytes:

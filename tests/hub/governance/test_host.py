@@ -1,9 +1,12 @@
 """Governance from the command line, against a real `hub serve`."""
 
+import os
 import signal
 
+from hub import host_door
+from store.folder import DataFolder
 from tests.cli import Cli
-from tests.hubs import PASSWORD, Api, hub_process, refused
+from tests.hubs import PASSWORD, Api, hub_process, local_hub, refused
 
 
 async def test_host_commands_work_while_the_hub_runs_and_after_a_crash(tmp_path):
@@ -25,6 +28,21 @@ async def test_host_commands_work_while_the_hub_runs_and_after_a_crash(tmp_path)
             await hub.admin.get("/v1/whoami")
         await cli("login", "admin", stdin="set by the operator")
         await cli("login", "admin", "--tenant", "other", stdin=PASSWORD)
+
+
+async def test_a_host_command_works_from_a_folder_that_its_user_may_not_enter(tmp_path, monkeypatch):
+    def chdir(path, enter=os.chdir):  # root, who may run the tests, is refused nowhere
+        if path == tmp_path:
+            raise PermissionError
+        enter(path)
+
+    folder = DataFolder(tmp_path / "data")
+    async with local_hub(folder.path):
+        monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "chdir", chdir)
+    reply = await host_door.ask(folder, "reset_password", {"username": "admin", "password": PASSWORD})
+
+    assert reply["username"] == "admin"
 
 
 async def test_no_password_token_or_invitation_is_kept_or_shown_again(tmp_path):
