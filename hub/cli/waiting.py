@@ -34,6 +34,10 @@ def until_delivered(client: Client, task_id: str, wait_ms: int) -> JsonObject:
     teller.start()
     try:
         task: JsonObject = Tasks(client).result(task_id, wait_ms)
+    except HubError as error:
+        if error.code is not Code.HUB_UNREACHABLE:
+            raise
+        raise HubError(error.code, f"{error.message} Then run `hub task result {task_id}`.") from None
     finally:
         over.set()
     teller.join(_LOOK_SECONDS)

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import re
+import socket
 
 import pytest
 
@@ -138,3 +139,10 @@ async def test_the_audit_is_lines_or_one_document(cli):
     lines = (await cli("audit")).stdout.splitlines()
     assert lines
     assert await cli.json("audit") == {"items": list(map(json.loads, lines))}
+
+
+async def test_a_wait_that_loses_its_hub_names_the_way_back(cli):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        cli.env["HUB_URL"] = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        assert "`hub task result tsk_1`" in await cli.refused("HUB_UNREACHABLE", "task", "result", "tsk_1")
