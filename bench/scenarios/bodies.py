@@ -63,7 +63,7 @@ def _time(hub: Hub, label: str, fields: doors.Fields) -> tuple[float, float]:
 def _longest_wait(hub: Hub, done: threading.Event) -> float:
     longest = 0.0
     with line_to(hub) as line:
-        while not done.wait(0.005):
+        while not (longest and done.wait(0.005)):
             body = jsontext.encode({"arguments": {"text": secrets.token_hex()}} | key())
             longest = max(
                 longest, line.time("/v1/tools/small.echo/call", mcp_headers(hub.admin_token), body)[0]
