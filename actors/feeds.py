@@ -20,20 +20,26 @@ class Bell:
 
     def __init__(self) -> None:
         self.topics: frozenset[Hashable] = frozenset()
+        self.read_to = 0
         self.unread_from: int | None = None
-        self.for_event = False
+        self.doubted_from: int | None = None  # from this event on, the reader's authority may be another
         self._waiting = trio.lowlevel.ParkingLot()
 
     def ring(self, seq: int) -> None:
-        self.unread_from = seq if self.unread_from is None else min(seq, self.unread_from)
+        if seq > self.read_to:  # a commit can be read before it is announced
+            self.unread_from = self.unread_from or seq
+            self._waiting.unpark()
+
+    def doubt(self, seq: int) -> None:
+        self.doubted_from = self.doubted_from or seq
         self._waiting.unpark()
 
-    def clear(self) -> None:
-        """Do this just before reading, with no await in between."""
-        self.unread_from, self.for_event = None, False
+    def clear(self, read_to: int) -> None:
+        """Do this just after reading, with no await in between."""
+        self.read_to, self.unread_from, self.doubted_from = read_to, None, None
 
     async def wait(self) -> None:
-        if self.unread_from is None:
+        if not (self.unread_from or self.doubted_from):
             await self._waiting.park()
 
 
@@ -52,7 +58,7 @@ class Feeds:
     async def run(self, stopping: trio.Event) -> None:
         await stopping.wait()
         self.stopped = True
-        self._ring_all()
+        self._doubt_all()
 
     @contextmanager
     def slot(self, principal_id: str) -> Iterator[None]:
@@ -87,19 +93,22 @@ class Feeds:
                 del self._by_topic[topic]
         bell.topics = topics
 
-    async def wait(self, bell: Bell, cursor: int, deadline: float) -> int:
-        """For a reader that has caught up: wait for the bell, and give the cursor to go on from.
-
-        That lies past all that was written for others meanwhile, so no amount of it can expire this reader.
-        """
+    async def wait(self, bell: Bell, deadline: float) -> None:
         with trio.move_on_at(deadline):
             if not self.stopped:
                 await bell.wait()
-            if not bell.for_event:
+            if not bell.unread_from:
                 # Every bell rings when anyone signs in. Taking turns lets other work run in between.
                 async with self._rechecking:
                     pass
-        return max(cursor, self._head if bell.unread_from is None else bell.unread_from - 1)
+
+    def cursor_for(self, bell: Bell, *, retuned: bool = False) -> int:
+        """Where a reader that had caught up goes on from.
+
+        That lies past all that was written for others meanwhile, so no amount of it can expire this reader.
+        """
+        marks = (self._head + 1, bell.unread_from, bell.doubted_from if retuned else None)
+        return max(bell.read_to, min(filter(None, marks)) - 1)
 
     def _route(self, event: Appended) -> None:
         self._head = event.seq
@@ -108,15 +117,14 @@ class Feeds:
         topics = (event.task_id, *pages.audiences_notified(event)) if event.notifies else (event.task_id,)
         for topic in topics:
             for bell in self._by_topic.get(topic, ()):
-                bell.for_event = True
                 bell.ring(event.seq)
 
     def _notice_authority(self, committed: Committed) -> None:
         if not committed.tables.isdisjoint(AUTHORITY_TABLES):
-            self._ring_all()
+            self._doubt_all()
         self._head_before_commit = self._head
 
-    def _ring_all(self) -> None:
+    def _doubt_all(self) -> None:
         for bell in self._bells:
             # A new role also shows the rest of the commit that gave it.
-            bell.ring(self._head_before_commit + 1)
+            bell.doubt(self._head_before_commit + 1)

@@ -86,7 +86,7 @@ class Subscriber:
         while not self._closed:
             was_caught_up = self._caught_up
             if was_caught_up:
-                self._cursor = await self._feeds.wait(self._bell, self._cursor, min(speak_by, self._expiry()))
+                await self._feeds.wait(self._bell, min(speak_by, self._expiry()))
             if self._closed or self._feeds.stopped:
                 break
             page = self._read()
@@ -103,10 +103,13 @@ class Subscriber:
         )
 
     def _read(self) -> Page:
+        audiences = self._audiences
         self._recheck()
-        self._bell.clear()
+        if self._caught_up:
+            self._cursor = self._feeds.cursor_for(self._bell, retuned=self._audiences != audiences)
         page = pages.notifications(self._db, self._caller, self._audiences, self._cursor, _PAGE_SIZE)
         self._cursor, self._caught_up = page.cursor, not page.has_more
+        self._bell.clear(page.cursor)
         return page
 
     def _recheck(self) -> None:

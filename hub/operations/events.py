@@ -67,8 +67,9 @@ async def task_events(context: Context, request: TaskEventQuery) -> TaskEventPag
     with feeds.bell([request.id]) as bell:
         page = pages.of_task(context.db, context.caller, request.id, request.after, request.limit)
         while not page.items and trio.current_time() < deadline and not feeds.stopped:
-            cursor = await feeds.wait(bell, page.cursor, deadline)
-            bell.clear()
+            bell.clear(page.cursor)
+            await feeds.wait(bell, deadline)
+            cursor = feeds.cursor_for(bell)
             page = pages.of_task(context.db, context.current_caller(), request.id, cursor, request.limit)
     after = page.items[-1]["seq"] if page.items else request.after
     if after and page.window.head - after > context.hub.settings.retention.guaranteed // 2:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import trio
 import trio.testing
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from actors.feeds import Feeds
@@ -60,7 +60,7 @@ class Reader:
     async def follow(self):
         world = self.world
         caller = callers.authenticate(world.db, self.token, wall_clock())
-        self.scope_ids = set(caller.grants)
+        self.scope_ids, self.caught_up = set(caller.grants), False
         try:
             with Subscriber(world.feeds, world.db, wall_clock, caller, None, 60).subscribed(
                 self.cursor
@@ -79,10 +79,12 @@ class Reader:
                 assert self.unread(message.id) == [message.id]
             case "cursor":
                 assert self.unread(message.id) == []
+                self.caught_up = not message.data["hasMore"]
             case "permission.revoked":
                 assert self.id in self.world.revoked
             case _:
-                assert self.unread(message.data["error"]["details"]["minCursor"]), "expired by others' events"
+                missed = self.unread(message.data["error"]["details"]["minCursor"])
+                assert missed or not self.caught_up, "expired by others' events"
                 self.expire(message.data["error"])
         self.cursor = message.id or self.cursor
 
@@ -114,7 +116,8 @@ class World:
             self.log.append((outbox.window(tx).head, kind, *audience))
 
     def prune(self, tx, kept):
-        outbox.raise_floor(tx, outbox.window(tx).head - kept)
+        """Never an event of this very commit, as the hub always keeps the latest."""
+        outbox.raise_floor(tx, min(outbox.window(tx).head - kept, outbox.window(self.db).head))
 
     def revoke(self, tx, number):
         self.revoked.add(self.readers[number].id)
@@ -152,6 +155,17 @@ async def play(folder, rounds):
         nursery.cancel_scope.cancel()
 
 
+@example(
+    [
+        [("write", [("task.running", 0, 1)])],
+        [("stall", 0)],
+        [("write", [("task.delivered", 0, 0)])],
+        [("write", [("task.running", 0, 1)])],
+        [("revoke", 2)],
+        [("write", [("task.running", 0, 1)] * 5)],
+        [("prune", 1)],
+    ]
+)
 @settings(max_examples=30, derandomize=True, deadline=None)
 @given(st.lists(st.lists(step, min_size=1, max_size=3), min_size=10, max_size=30))
 def test_each_reader_gets_exactly_its_events_in_order_or_is_told_that_its_cursor_expired(rounds):
