@@ -38,6 +38,7 @@ _LINKS = (
 
 def verify(folder: DataFolder, advance: Callable[[int, int], None]) -> JsonObject:
     with closing(open_read_only(folder)) as db:
+        db.execute("PRAGMA cache_size = -65536")  # checking an index reads its table in another order
         db.execute("BEGIN")  # one snapshot, whatever a serving hub writes meanwhile
         counts: JsonObject = {}
         problems = list(islice(_problems(folder, db, counts, advance), MOST_PROBLEMS))
