@@ -4,19 +4,19 @@ import trio
 from attrs import frozen
 
 from actors.allowances import Allowances
-from actors.credentials import Credentials
-from actors.desk import HubDesk
-from actors.device_logins import DeviceLogins
-from actors.drift import DriftWatch
+from actors.credentials.logins import Logins
+from actors.credentials.supply import Credentials
+from actors.events.feeds import Feeds
 from actors.executor import Executor
-from actors.feeds import Feeds
-from actors.guard import Guard
-from actors.logins import Logins
+from actors.identity.device_logins import DeviceLogins
+from actors.identity.passwords import Passwords
 from actors.parsers import Parsers
-from actors.passwords import Passwords
-from actors.progress import Progress
-from actors.remote_queue import RemoteQueue
-from actors.scope_queue import ScopeQueues
+from actors.tasks.desk import HubDesk
+from actors.tasks.guard import Guard
+from actors.tasks.progress import Progress
+from actors.tasks.remote_queue import RemoteQueue
+from actors.tasks.scope_queue import ScopeQueues
+from actors.upstream.drift import DriftWatch
 from actors.waits import Waits
 from actors.writer import Clock, Writer
 from hub.metrics import Metrics

@@ -10,25 +10,25 @@ from actors.allowances import Allowances
 from actors.clock import ClockWatch
 from actors.connectors import Connectors
 from actors.courier import Courier
-from actors.credentials import Credentials
-from actors.desk import HubDesk
-from actors.device_logins import DeviceLogins
-from actors.drift import ComparedFirst, DriftWatch
+from actors.credentials.logins import Logins
+from actors.credentials.supply import Credentials
+from actors.events.feeds import Feeds
 from actors.executor import Target
-from actors.feeds import Feeds
-from actors.guard import Guard
+from actors.identity.device_logins import DeviceLogins
+from actors.identity.passwords import Passwords
 from actors.indexer import Indexer
-from actors.logins import Logins
 from actors.parsers import Parsers
-from actors.passwords import Passwords
-from actors.progress import Progress
-from actors.providers import Providers
-from actors.remote_queue import RemoteQueue
 from actors.scheduler import Scheduler
-from actors.scope_queue import ScopeQueues
-from actors.task import LiveTasks
+from actors.tasks.desk import HubDesk
+from actors.tasks.guard import Guard
+from actors.tasks.progress import Progress
+from actors.tasks.remote_queue import RemoteQueue
+from actors.tasks.scope_queue import ScopeQueues
+from actors.tasks.task import LiveTasks
+from actors.tasks.worker import Worker
+from actors.upstream.drift import ComparedFirst, DriftWatch
+from actors.upstream.providers import Providers
 from actors.waits import Waits
-from actors.worker import Worker
 from actors.writer import Clock, Writer, wall_clock
 from hub import logs
 from hub.harness.on_demand import PerformerOnDemand

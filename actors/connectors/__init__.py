@@ -9,8 +9,8 @@ from actors.connectors.connector import Connector
 from actors.connectors.folder import FolderConnector
 from actors.connectors.web import WebConnector
 from actors.executor import Exchange, OnProgress, Target
-from actors.providers import Providers
 from actors.upstream import messages
+from actors.upstream.providers import Providers
 from store import jsontext
 from store.errors import Code, HubError
 from store.jsontext import JsonObject

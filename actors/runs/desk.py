@@ -7,7 +7,8 @@ import structlog
 import trio
 from attrs import evolve
 
-from actors import bodies, patterns
+from actors import bodies
+from actors.upstream import patterns
 from actors.writer import Writer
 from store import blobs, jsontext
 from store.assets import records as assets

@@ -7,9 +7,9 @@ import trio
 from trio.lowlevel import ParkingLot
 
 from actors.executor import OnProgress, Target
-from actors.provider import Provider
 from actors.upstream import messages
 from actors.upstream.messages import Message, Stale
+from actors.upstream.provider import Provider
 from actors.upstream.session import MODERN, STOCK_ANSWERS, Request
 from store.errors import HubError
 from store.jsontext import JsonObject, Raw

@@ -8,7 +8,7 @@ import trio
 from attrs import evolve
 from quart import Response, request, websocket
 
-from actors.subscriber import Message, Subscriber
+from actors.events.subscriber import Message, Subscriber
 from hub.operations import events
 from hub.operations.context import Context
 from hub.operations.events import StreamQuery

@@ -5,7 +5,7 @@ from functools import cached_property
 from attrs import frozen
 
 from actors.runs.desk import RunDesk
-from actors.worker import Attempt, Performer
+from actors.tasks.worker import Attempt, Performer
 from hub.settings import Settings
 from store.folder import DataFolder
 from store.outcomes import Outcome

@@ -14,7 +14,7 @@ from actors.runs import cell
 from actors.runs.cell import Cell, Room
 from actors.runs.desk import RunDesk
 from actors.runs.gateway import Gateway
-from actors.worker import Attempt
+from actors.tasks.worker import Attempt
 from hub.harness import pinning, staging
 from hub.harness.adapters import headless_for
 from hub.harness.headless import Answer

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from attrs import frozen
 
-from actors.oauth_http import Remote
+from actors.credentials.oauth_http import Remote
 from hub.oauth import protocol
 from hub.oauth.protocol import Parameters
 from hub.operations.context import Context

@@ -12,7 +12,7 @@ from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
 from actors.allowances import Rate
-from actors.oauth_http import Metadata, Remote, basic_authorization
+from actors.credentials.oauth_http import Metadata, Remote, basic_authorization
 from hub import links
 from hub.oauth import addresses
 from hub.oauth.trips import Trip

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from actors.oauth import AuthorizationServer
+from actors.credentials.oauth import AuthorizationServer
 from hub import links
 from hub.oauth import addresses
 from hub.oauth.trips import Trip

@@ -3,7 +3,7 @@
 import trio
 from attrs import field, frozen
 
-from actors.logins import LoginView
+from actors.credentials.logins import LoginView
 from hub.operations.calls import WaitMs
 from hub.operations.context import ById, Context, InScope
 from hub.operations.providers import Secret, usable_profile

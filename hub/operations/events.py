@@ -8,7 +8,7 @@ from attrs import frozen
 from msgspec import Meta
 
 from actors.bodies import query_in_thread
-from actors.subscriber import Subscriber
+from actors.events.subscriber import Subscriber
 from hub.operations.context import Context
 from hub.operations.replies import Download, StoredJson
 from store.events import pages, projection

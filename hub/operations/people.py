@@ -4,7 +4,7 @@ from typing import Annotated
 
 from attrs import frozen
 
-from actors import patterns
+from actors.upstream import patterns
 from hub import links
 from hub.operations.context import Context, InScope
 from hub.operations.replies import replayed

@@ -8,7 +8,7 @@ import trio
 from attrs import Factory, field, frozen
 from msgspec import Meta
 
-from actors.credentials import Need
+from actors.credentials.supply import Need
 from actors.executor import Target
 from actors.upstream.discovery import discover, discover_offers
 from hub.operations.context import ById, Context, InScope, Reply

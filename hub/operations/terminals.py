@@ -5,9 +5,9 @@ from typing import Annotated, Literal, TypedDict
 from attrs import field, frozen
 from msgspec import Meta
 
-from actors import device_logins
 from actors.allowances import Rate
-from actors.device_logins import DeviceLogin
+from actors.identity import device_logins
+from actors.identity.device_logins import DeviceLogin
 from hub import links
 from hub.oauth import addresses
 from hub.operations import sessions

@@ -6,7 +6,7 @@ import httpx2
 import structlog
 import trio
 
-from actors.worker import Release
+from actors.tasks.worker import Release
 from hub.client import address, envelopes
 from store import jsontext, shapes
 from store.errors import Code, HubError

@@ -8,7 +8,7 @@ from functools import partial
 import httpx2
 import trio
 
-from actors.worker import Worker
+from actors.tasks.worker import Worker
 from hub.harness.performer import Performer
 from hub.remote.desk import RemoteDesk
 from hub.remote.shift import Shift

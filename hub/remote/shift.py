@@ -6,7 +6,7 @@ from contextlib import suppress
 import structlog
 import trio
 
-from actors.worker import Attempt, Worker
+from actors.tasks.worker import Attempt, Worker
 from hub.remote.desk import RemoteDesk
 from store.errors import HubError
 from store.runs.orders import RunOrder

@@ -8,8 +8,8 @@ import trio.testing
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from actors.feeds import Feeds
-from actors.subscriber import Subscriber
+from actors.events.feeds import Feeds
+from actors.events.subscriber import Subscriber
 from actors.writer import wall_clock
 from hub.wiring import open_writer
 from store import outbox

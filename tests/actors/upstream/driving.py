@@ -5,7 +5,7 @@ from contextlib import closing
 import tomlkit
 
 from actors.executor import Target
-from actors.providers import Providers
+from actors.upstream.providers import Providers
 from store import jsontext
 from store.outcomes import Answered
 from store.profiles import parse

@@ -92,7 +92,7 @@ async def test_many_first_callers_of_a_stateless_server_all_get_through(nursery,
 async def test_a_child_that_dies_at_start_is_explained_held_back_and_tried_again(
     providers, upstream, monkeypatch
 ):
-    monkeypatch.setattr("actors.provider.FIRST_PAUSE", 10)
+    monkeypatch.setattr("actors.upstream.provider.FIRST_PAUSE", 10)
     target = reach(upstream, "stdio", secret=SECRET)
     (upstream.folder / "fail").touch()
     for attempt in range(3):

@@ -176,7 +176,7 @@ async def test_the_stored_login_renews_itself_near_its_end(hub, tmp_path):
 
 async def test_sign_ins_beyond_those_that_may_wait_are_turned_away(hub, monkeypatch):
     release, hashing, ends = threading.Event(), [], []
-    monkeypatch.setattr("actors.passwords._MAX_WAITING", 3)
+    monkeypatch.setattr("actors.identity.passwords._MAX_WAITING", 3)
     monkeypatch.setattr(people, "password_matches", lambda *_: hashing.append(1) or release.wait(20))
 
     async def try_login():

@@ -4,7 +4,7 @@ import pytest
 from joserfc import jwt
 from joserfc.jwk import ECKey, KeySet
 
-from actors.oauth_http import Remote
+from actors.credentials.oauth_http import Remote
 from hub import settings as hub_settings
 from hub.operations.host import Host, Reset, reset_password
 from store import jsontext

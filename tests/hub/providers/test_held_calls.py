@@ -1,8 +1,8 @@
 import pytest
 import trio
 
-from actors import drift
 from actors.executor import Target
+from actors.upstream import drift
 from tests.hubs import refused
 from tests.upstreams import TOOLS, until
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 import trio
 
-from actors import logins
+from actors.credentials import logins
 from store.ids import HOUR
 from tests.authorization_server import CLIENT_SECRET
 from tests.hub.providers.steps import stored_bytes, write_profile

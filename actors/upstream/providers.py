@@ -8,11 +8,11 @@ import trio
 from trio.lowlevel import ParkingLot
 
 from actors.executor import Exchange, Target
-from actors.provider import Provider, Setback
 from actors.upstream import messages
 from actors.upstream.discovery import patience
 from actors.upstream.exchange import UpstreamExchange
 from actors.upstream.http import HttpSession
+from actors.upstream.provider import Provider, Setback
 from actors.upstream.session import Session
 from actors.upstream.stdio import StdioSession
 from store import jsontext

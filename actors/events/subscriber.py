@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import structlog
 import trio
 
-from actors.feeds import Bell, Feeds
+from actors.events.feeds import Bell, Feeds
 from actors.writer import Clock
 from store.database import Reader
 from store.errors import Code, HubError

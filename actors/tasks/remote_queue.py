@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import trio
 
-from actors.lanes import Lanes
+from actors.tasks.lanes import Lanes
 from store.signals import Lane, Queued
 
 

@@ -8,7 +8,7 @@ import structlog
 import trio
 from attrs import Factory, define, frozen
 
-from actors.oauth import AuthorizationServer
+from actors.credentials.oauth import AuthorizationServer
 from actors.writer import Clock, Writer
 from store.credentials import keeping, signing, slots
 from store.credentials.rule import CredentialRule, Mode

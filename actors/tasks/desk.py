@@ -5,15 +5,16 @@ from collections.abc import Mapping
 import structlog
 import trio
 
-from actors import bodies, patterns
-from actors.credentials import Credentials
-from actors.drift import DriftWatch
-from actors.guard import Guard
-from actors.progress import Progress
+from actors import bodies
+from actors.credentials.supply import Credentials
 from actors.runs.desk import HubRunDesk
+from actors.tasks.guard import Guard
+from actors.tasks.progress import Progress
+from actors.tasks.worker import Release
+from actors.upstream import patterns
+from actors.upstream.drift import DriftWatch
 from actors.upstream.masking import Said
 from actors.waits import Waits
-from actors.worker import Release
 from actors.writer import Writer
 from store.database import Reader, Transaction
 from store.errors import Code, HubError

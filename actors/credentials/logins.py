@@ -8,7 +8,7 @@ import structlog
 import trio
 from attrs import Factory, define, field
 
-from actors.oauth import AuthorizationServer, DeviceCode
+from actors.credentials.oauth import AuthorizationServer, DeviceCode
 from actors.writer import Clock
 from store.credentials.tokens import Token
 from store.errors import Code, HubError, not_found

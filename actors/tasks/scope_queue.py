@@ -7,8 +7,8 @@ from collections.abc import Callable
 import trio
 
 from actors import traces
-from actors.lanes import Lanes
-from actors.task import LiveTasks
+from actors.tasks.lanes import Lanes
+from actors.tasks.task import LiveTasks
 from store.signals import Lane, Queued
 from store.tasks.leases import Order
 

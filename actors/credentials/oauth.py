@@ -6,7 +6,7 @@ from typing import Annotated, Self, TypeAlias, TypeVar
 from attrs import field, frozen
 from msgspec import Meta
 
-from actors.oauth_http import Link, Remote, basic_authorization
+from actors.credentials.oauth_http import Link, Remote, basic_authorization
 from actors.upstream.masking import mask_json
 from actors.writer import Clock
 from store.credentials.tokens import Token

@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from actors import patterns
+from actors.upstream import patterns
 from actors.upstream.masking import MASK
 from store.errors import Code, HubError
 from store.outcomes import Answered, Lost, Question

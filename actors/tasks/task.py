@@ -3,7 +3,7 @@
 import structlog
 import trio
 
-from actors.worker import Attempt, Worker
+from actors.tasks.worker import Attempt, Worker
 from actors.writer import Writer
 from store.database import Aborted
 from store.runs.orders import RunOrder

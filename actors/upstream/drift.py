@@ -6,7 +6,7 @@ import structlog
 import trio
 from attrs import Factory, define, frozen
 
-from actors.credentials import Credentials
+from actors.credentials.supply import Credentials
 from actors.executor import Exchange, Executor, Target
 from actors.upstream.discovery import discover
 from actors.writer import Writer

@@ -1,0 +1,1 @@
+"""The hub signing in to upstreams."""
