@@ -31,7 +31,7 @@ from actors.upstream.providers import Providers
 from actors.waits import Waits
 from actors.writer import Clock, Writer, wall_clock
 from hub import logs
-from hub.harness.on_demand import PerformerOnDemand
+from hub.harness.running.on_demand import PerformerOnDemand
 from hub.metrics import Metrics
 from hub.services import Hub
 from hub.settings import Settings

@@ -12,7 +12,7 @@ from hub.client.registry import Registry
 from hub.client.sessions import Sessions
 from hub.client.tasks import Tasks
 from hub.client.tools import Tools
-from hub.harness.scan import scan
+from hub.harness.importing.scan import scan
 from store.folder import DataFolder
 from store.jsontext import JsonObject
 from store.profiles import Profiles

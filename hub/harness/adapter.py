@@ -8,6 +8,7 @@ from attrs import field, frozen
 from hub.harness.connection import Connection
 from hub.harness.headless import Headless
 
+SKILL_ENTRY = "SKILL.md"
 SHARED_SKILLS = ".agents/skills"
 
 

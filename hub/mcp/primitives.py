@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 from attrs import frozen
 
-from hub.harness import items, manifests
+from hub.harness import items
 from hub.harness.adapters import ADAPTERS
+from hub.harness.formats.entries import read_entry
 from hub.mcp import results
 from hub.operations.context import Context
 from store import blobs
@@ -75,7 +76,7 @@ async def expand(context: Context, primitive: Primitive, arguments: Mapping[str,
     data = await context.read(blobs.find(db, entry.sha256))
     adapter = ADAPTERS[manifest["sourceHarness"]]
     form = (primitive.asset.kind == COMMAND and adapter.commands) or adapter.skills
-    body = manifests.read_entry(items.File(entry.path, data), form).body
+    body = read_entry(items.File(entry.path, data), form).body
     values = {placeholder: arguments.get(name, "") for placeholder, name in primitive.placeholders.items()}
     texts = [_substitute(body, values, context.hub.settings.max_result_bytes)]
     if attachments := primitive.attachments:

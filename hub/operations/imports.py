@@ -5,8 +5,9 @@ from collections import Counter
 import trio
 from attrs import evolve, frozen
 
-from hub.harness import items, recognise
-from hub.harness.recognise import Limits
+from hub.harness import items
+from hub.harness.importing import recognise
+from hub.harness.importing.recognise import Limits
 from hub.operations.context import Context
 from store import blobs, jsontext
 from store.assets.records import File, Item

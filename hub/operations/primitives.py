@@ -9,7 +9,7 @@ from msgspec import Meta
 from actors.bodies import query_in_thread
 from hub.harness import items
 from hub.harness.adapters import adapter_for
-from hub.harness.export import ExportView, export
+from hub.harness.exporting.export import ExportView, export
 from hub.operations.context import ById, Context
 from hub.operations.replies import Listing
 from store import jsontext

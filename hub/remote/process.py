@@ -9,7 +9,7 @@ import httpx2
 import trio
 
 from actors.tasks.worker import Worker
-from hub.harness.performer import Performer
+from hub.harness.running.performer import Performer
 from hub.remote.desk import RemoteDesk
 from hub.remote.shift import Shift
 from hub.settings import Settings

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 import trio
 
-from hub.harness.pinning import digest_of, room_for, version_of
+from hub.harness.running.pinning import digest_of, room_for, version_of
 from hub.settings import Settings
 from store.folder import DataFolder
 from store.runs.runners import Runner, Runners

@@ -84,7 +84,7 @@ def activate(session: Session, name: str) -> None:
 
 
 def _id_of(session: Session, name: str) -> str:
-    from hub.harness import selection
+    from hub.harness.installing import selection
 
     if name.startswith("ast_"):
         return name

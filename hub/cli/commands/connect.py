@@ -23,7 +23,7 @@ def connect(
 
     Run it again when your tools or your role have changed. No token is written to any file.
     """
-    from hub.harness.connect import connect, connectable
+    from hub.harness.connecting.connect import connect, connectable
 
     chosen = harnesses or connectable(folder, user=user)
     permissions = Registry(session.client).permissions()

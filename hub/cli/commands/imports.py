@@ -32,8 +32,8 @@ def import_folder(
 
     DIR is a project, a skill, a folder of skills, a plugin, a repository of plugins or a product line.
     """
-    from hub.harness.product_line import read_line
-    from hub.harness.scan import SKIPPED_COPIES, scan
+    from hub.harness.importing.product_line import read_line
+    from hub.harness.importing.scan import SKIPPED_COPIES, scan
 
     batch, line = scan(folder, harness), read_line(folder)
     for problem in batch.problems:

@@ -32,7 +32,7 @@ def install(session: Session, folder: Path, check: bool, **choices: Any) -> None
 
     With no NAME, bring what is installed up to date, and remove what was disabled.
     """
-    from hub.harness.sync import Choice, sync
+    from hub.harness.installing.sync import Choice, sync
 
     choice = Choice(**choices)
     if check:
@@ -52,7 +52,7 @@ def uninstall(
     session: Session, folder: Path, user: bool, names: tuple[str, ...], everything: bool, force: bool
 ) -> None:
     """Remove what `hub install` wrote, and nothing else. It needs no hub."""
-    from hub.harness.sync import remove
+    from hub.harness.installing.sync import remove
 
     if bool(names) == everything:
         raise click.UsageError("Give either names or --all.")
@@ -60,7 +60,8 @@ def uninstall(
 
 
 def _check(session: Session, folder: Path) -> None:
-    from hub.harness import install, lockfile, selection
+    from hub.harness.formats import lockfile
+    from hub.harness.installing import install, selection
 
     lock, drift = lockfile.read_lock(folder), install.check(folder)
     if session.login or os.environ.get("HUB_TOKEN"):

@@ -39,7 +39,7 @@ def add(
     import trio
 
     from hub import settings
-    from hub.harness import pinning
+    from hub.harness.running import pinning
     from store.runs import runners
 
     require_own(folder)

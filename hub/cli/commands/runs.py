@@ -68,7 +68,7 @@ def run(
 
 
 def _try(runs: Runs, folder: Path, harness: str | None, options: JsonObject) -> Json:
-    from hub.harness.scan import scan
+    from hub.harness.importing.scan import scan
 
     batch = scan(folder, harness)
     if batch.problems:

@@ -13,6 +13,7 @@ from hub.harness.items import invalid
 ADAPTERS: Mapping[str, Adapter] = MappingProxyType(
     {module.ADAPTER.id: module.ADAPTER for module in (claude_code, codex, opencode, pi, gemini, circle)}
 )
+INSTRUCTION_FILES = frozenset(adapter.instructions[0] for adapter in ADAPTERS.values())
 
 
 def adapter_for(harness: str) -> Adapter:

@@ -1,8 +1,8 @@
 """Small folders for tests, and the way from a folder to approved revisions."""
 
+from hub.harness.importing.recognise import receive
+from hub.harness.importing.scan import scan
 from hub.harness.items import Revision
-from hub.harness.recognise import receive
-from hub.harness.scan import scan
 
 
 def write(folder, files):

@@ -5,8 +5,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hub.harness.documents import Document, read_markdown, to_toml
-from hub.harness.header import Flaw
+from hub.harness.formats.documents import Document, read_markdown, to_toml
+from hub.harness.formats.header import Flaw
 from store.errors import HubError
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)

@@ -4,9 +4,9 @@ import pytest
 import yaml
 
 from hub.harness.adapters import ADAPTERS
-from hub.harness.export import export
+from hub.harness.exporting.export import export
+from hub.harness.importing.scan import scan
 from hub.harness.items import Revision
-from hub.harness.scan import scan
 from store.errors import Code, HubError
 from tests.hub.harness.folders import skill, write
 

@@ -3,9 +3,9 @@ import os
 
 import pytest
 
+from hub.harness.importing.recognise import Limits, receive
+from hub.harness.importing.scan import scan
 from hub.harness.items import File
-from hub.harness.recognise import Limits, receive
-from hub.harness.scan import scan
 from store.errors import Code, HubError
 from tests.hub.harness.folders import skill, write
 

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hub.harness.adapters import ADAPTERS, detect
-from hub.harness.blocks import hand_written, read_blocks, write_blocks
-from hub.harness.install import check, install, uninstall
+from hub.harness.formats.blocks import hand_written, read_blocks, write_blocks
+from hub.harness.formats.lockfile import LOCK_FILE, read_lock
+from hub.harness.importing.scan import scan
+from hub.harness.installing.install import check, install, uninstall
 from hub.harness.items import File
-from hub.harness.lockfile import LOCK_FILE, read_lock
-from hub.harness.scan import scan
 from store.assets import records
 from store.errors import HubError
 from tests.hub.harness.folders import approved, contents, skill, write

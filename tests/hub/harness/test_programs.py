@@ -1,6 +1,6 @@
 import json
 
-from hub.harness import programs
+from hub.harness.running import programs
 from store.jsontext import sha256
 from tests.hub.harness.folders import write
 

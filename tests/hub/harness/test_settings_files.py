@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hub.harness.formats.settings_files import read, rewrite
 from hub.harness.items import File
-from hub.harness.settings_files import read, rewrite
 from tests.hubs import refused
 
 texts = st.sampled_from(["a", "b", "// c", '/* "d', "e\\", "é,]"])

@@ -22,7 +22,7 @@ STALL = "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN); write('a'
 
 @pytest.fixture(autouse=True)
 def short_grace(monkeypatch):
-    monkeypatch.setattr("hub.harness.performer._GRACE_SECONDS", 0.05)
+    monkeypatch.setattr("hub.harness.running.performer._GRACE_SECONDS", 0.05)
 
 
 async def until_loaded(api, task_id):
@@ -63,7 +63,7 @@ async def test_a_run_past_its_deadline_is_unknown(hub, ada, model):
 
 
 async def test_a_run_that_cannot_reach_its_tools_is_not_delivered(hub, ada, monkeypatch):
-    monkeypatch.setattr("hub.harness.performer._HUB_RESTART_SECONDS", 0)
+    monkeypatch.setattr("hub.harness.running.performer._HUB_RESTART_SECONDS", 0)
     await publish_skill(hub, "blind", "while 'result' in rpc('tools/list'): pass\nwrite('a', 'made up')")
     task_id = await until_loaded(ada, await start(ada, "blind"))
     hub.services.stopping.set()

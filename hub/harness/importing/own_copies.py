@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hub.harness.folder import Folder
-from hub.harness.lockfile import Stamp, read_lock, skill_folder
+from hub.harness.formats.lockfile import Stamp, read_lock, skill_folder
 from store.errors import HubError
 
 

@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from hub.harness.adapter import Agents, Format, ToolList
-from hub.harness.documents import Document, decode_text, read_markdown, read_toml
+from hub.harness.adapter import SKILL_ENTRY, Format
+from hub.harness.formats.documents import Document, decode_text, read_markdown
+from hub.harness.formats.entries import allowed_tools, read_entry
+from hub.harness.formats.templates import declared_arguments, runs_shell
+from hub.harness.importing.layout import Candidate
+from hub.harness.importing.sensitive import find_addresses, find_credential, is_internal
 from hub.harness.items import File, Item, Kind, invalid
-from hub.harness.layout import SKILL_ENTRY, Candidate
 from hub.harness.paths import join
-from hub.harness.sensitive import find_addresses, find_credential, is_internal
-from hub.harness.templates import declared_arguments, runs_shell
 from store import jsontext
 from store.errors import HubError
 from store.jsontext import JsonObject
@@ -138,22 +139,6 @@ def slug(text: str) -> str:
     if not _NAME.fullmatch(name):
         raise invalid(f"It needs a name of 1 to {MAX_NAME} letters, digits, '-', '_' or '.'.")
     return name
-
-
-def read_entry(file: File, form: Format) -> Document:
-    return read_toml(file.data, form.toml_body) if form.toml_body else read_markdown(file.data)
-
-
-def allowed_tools(document: Document, form: Agents) -> list[str] | None:
-    """The only tools that an agent may use, or None if its header has no such list."""
-    tools = document.get("tools")
-    if isinstance(tools, dict):
-        switches = {name: str(value).lower() == "true" for name, value in tools.items()}
-        closed = next(iter(switches.items()), None) == ("*", False)  # a later switch overrides an earlier one
-        return [name for name, on in switches.items() if on] if closed else None
-    if form.tool_list is ToolList.NONE or tools in (None, "", "*", ["*"]):
-        return None
-    return document.names("tools")
 
 
 def _read(file: File, form: Format, *, needs_description: bool) -> tuple[Document, list[str]]:

@@ -7,12 +7,12 @@ from pathlib import Path
 from attrs import Factory, asdict, define, evolve
 
 from hub.harness.adapters import ADAPTERS, adapter_for
-from hub.harness.blocks import block_digest, read_blocks
-from hub.harness.changes import Changes
 from hub.harness.folder import Folder, locked
+from hub.harness.formats.blocks import block_digest, read_blocks
+from hub.harness.formats.lockfile import LOCK_FILE, Installed, Stamp, read_lock, render_lock, skill_folder
+from hub.harness.installing.changes import Changes
+from hub.harness.installing.placement import Placement, needing_qualified_names, place
 from hub.harness.items import File, Problem, Revision, invalid
-from hub.harness.lockfile import LOCK_FILE, Installed, Stamp, read_lock, render_lock, skill_folder
-from hub.harness.placement import Placement, needing_qualified_names, place
 from store.errors import HubError
 from store.jsontext import JsonObject
 

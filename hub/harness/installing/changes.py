@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from attrs import Factory, define, evolve
 
-from hub.harness.blocks import block_digest, hand_written, read_blocks, write_blocks
 from hub.harness.folder import Folder
+from hub.harness.formats.blocks import block_digest, hand_written, read_blocks, write_blocks
+from hub.harness.formats.lockfile import Installed, Stamp
+from hub.harness.installing.placement import Placement
 from hub.harness.items import File, invalid
-from hub.harness.lockfile import Installed, Stamp
 from hub.harness.paths import join
-from hub.harness.placement import Placement
 from store.errors import HubError
 
 _EDITED = "was edited after it was installed. Import the edit, or force this to discard it."

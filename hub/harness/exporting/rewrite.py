@@ -6,9 +6,9 @@ from collections.abc import Collection
 from attrs import Factory, define, evolve
 
 from hub.harness.adapter import Adapter, Agents, Format, ToolList
-from hub.harness.documents import Document, to_toml
-from hub.harness.manifests import allowed_tools
-from hub.harness.templates import runs_shell
+from hub.harness.formats.documents import Document, to_toml
+from hub.harness.formats.entries import allowed_tools
+from hub.harness.formats.templates import runs_shell
 from store.jsontext import Json, JsonObject
 
 _NOT_TEXT = re.compile(r"true|false|[-+.]?\d[\w.:+-]*", re.IGNORECASE)

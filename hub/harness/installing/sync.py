@@ -7,11 +7,12 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from hub.harness import adapters, selection
-from hub.harness.install import Report, install, uninstall
+from hub.harness import adapters
+from hub.harness.formats.lockfile import Installed, read_lock
+from hub.harness.installing import selection
+from hub.harness.installing.install import Report, install, uninstall
+from hub.harness.installing.selection import Assets
 from hub.harness.items import Revision, invalid
-from hub.harness.lockfile import Installed, read_lock
-from hub.harness.selection import Assets
 from store.jsontext import JsonObject
 
 # Revision numbers by asset id, and the harnesses that they are for.

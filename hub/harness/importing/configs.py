@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator
 from attrs import evolve
 
 from hub.harness.connection import SERVER
-from hub.harness.documents import decode_text, parse_toml, to_toml
+from hub.harness.formats.documents import to_toml
+from hub.harness.formats.settings_files import parse_config, table_at
+from hub.harness.importing.layout import Candidate
+from hub.harness.importing.manifests import make_item
+from hub.harness.importing.sensitive import find_addresses, find_credential
 from hub.harness.items import File, Item, Kind, invalid
-from hub.harness.layout import Candidate
-from hub.harness.manifests import make_item
 from hub.harness.paths import join
-from hub.harness.sensitive import find_addresses, find_credential
 from store import jsontext
 from store.jsontext import Json, JsonObject
 
@@ -24,7 +25,6 @@ ReadFile = Callable[[str], File | None]
 _SERVER_TABLES = ("mcpServers", "mcp_servers", "mcp")
 _SECRET_TABLES = ("env", "environment", "headers", "http_headers", "env_http_headers")
 _LANGUAGES = {"sh": "shell", "bash": "shell", "py": "python", "ts": "ts"}
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|,(?=\s*[}\]])')
 _SCRIPT = re.compile(r"(?:\$\{?\w+\}?/|\./)?((?:[\w.-]+/)*[\w.-]+\.(?:sh|bash|py|ts))")
 _WORD = re.compile(r"[\w-]{1,80}")
 
@@ -97,25 +97,6 @@ def draft_items(candidate: Candidate, kept: JsonObject, plugin: str, read: ReadF
                 [evolve(file, path=script)] if file else [],
             )
             yield make_item(Kind.HOOK, candidate, plugin, names, hook, files, [warning])
-
-
-def parse_config(file: File) -> JsonObject:
-    if file.path.endswith(".toml"):
-        return parse_toml(file.data)
-    text = decode_text(file.data)
-    for _ in ("comments", "the trailing commas that comments hid"):
-        text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text)
-    config = jsontext.decode(text)
-    if not isinstance(config, dict):
-        raise invalid("It must hold one JSON object.")
-    return config
-
-
-def table_at(value: Json, *path: str) -> JsonObject:
-    """The table at `path`, or an empty one wherever a config has something else."""
-    if not isinstance(value, dict):
-        return {}
-    return table_at(value.get(path[0]), *path[1:]) if path else value
 
 
 def _servers(path: str, config: JsonObject) -> JsonObject:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from hub.harness.formats.lockfile import Installed
 from hub.harness.items import Kind, Problem, invalid
-from hub.harness.lockfile import Installed
 from store.errors import Code, HubError, not_found
 from store.jsontext import JsonObject
 

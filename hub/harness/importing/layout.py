@@ -5,15 +5,13 @@ from collections.abc import Collection, Iterable, Iterator
 
 from attrs import Factory, define, frozen
 
-from hub.harness.adapter import SHARED_SKILLS, Adapter
-from hub.harness.adapters import ADAPTERS
+from hub.harness.adapter import SHARED_SKILLS, SKILL_ENTRY, Adapter
+from hub.harness.adapters import ADAPTERS, INSTRUCTION_FILES
 from hub.harness.items import Kind
 from hub.harness.paths import join, parents
 
-SKILL_ENTRY = "SKILL.md"
 MAX_LOOSE_SKILL_DEPTH = 3
 PLUGIN_CONFIGS = ("hooks/hooks.json", ".mcp.json")
-INSTRUCTION_FILES = frozenset(adapter.instructions[0] for adapter in ADAPTERS.values())
 
 _LISTED_PLUGIN = re.compile(r"\w*plugins/[^/]+(?=/)")
 

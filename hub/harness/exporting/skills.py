@@ -4,15 +4,14 @@ import re
 
 from attrs import evolve
 
-from hub.harness.adapter import SHARED_SKILLS, Adapter
+from hub.harness.adapter import SHARED_SKILLS, SKILL_ENTRY, Adapter
 from hub.harness.adapters import ADAPTERS
-from hub.harness.documents import Document, read_markdown
-from hub.harness.header import Flaw
+from hub.harness.exporting.projection import Projection, flat_name, shadowed
+from hub.harness.exporting.rewrite import Rewrite
+from hub.harness.formats.documents import Document, read_markdown
+from hub.harness.formats.header import Flaw
+from hub.harness.formats.templates import declared_arguments, differences
 from hub.harness.items import File, Item
-from hub.harness.layout import SKILL_ENTRY
-from hub.harness.projection import Projection, flat_name, shadowed
-from hub.harness.rewrite import Rewrite
-from hub.harness.templates import declared_arguments, differences
 
 HIDDEN = "disable-model-invocation"
 HIDING_POLICY = b"policy:\n  allow_implicit_invocation: false\n"

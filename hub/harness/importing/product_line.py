@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from hub.harness.configs import parse_config
-from hub.harness.documents import decode_text
 from hub.harness.folder import Folder
+from hub.harness.formats.documents import decode_text
+from hub.harness.formats.settings_files import parse_config
+from hub.harness.importing.sensitive import refuse_secret_file
 from hub.harness.items import invalid
 from hub.harness.paths import check_path
-from hub.harness.sensitive import refuse_secret_file
 from store.errors import HubError
 from store.jsontext import JsonObject
 

@@ -9,17 +9,16 @@ from typing import NotRequired, TypedDict
 
 from attrs import evolve, frozen
 
-from hub.harness.adapter import Adapter, Format
+from hub.harness.adapter import SKILL_ENTRY, Adapter, Format
 from hub.harness.adapters import adapter_for
-from hub.harness.documents import read_markdown
+from hub.harness.exporting.projection import Projection, flat_name, shadowed
+from hub.harness.exporting.rewrite import Rewrite
+from hub.harness.exporting.skills import HIDDEN, HIDING_POLICY, project_skill
+from hub.harness.formats.documents import read_markdown
+from hub.harness.formats.entries import read_entry
+from hub.harness.formats.templates import translate
 from hub.harness.items import File, FileContent, Item, Kind, Revision
-from hub.harness.layout import SKILL_ENTRY
-from hub.harness.manifests import read_entry
 from hub.harness.paths import check_paths, join
-from hub.harness.projection import Projection, flat_name, shadowed
-from hub.harness.rewrite import Rewrite
-from hub.harness.skills import HIDDEN, HIDING_POLICY, project_skill
-from hub.harness.templates import translate
 from store.errors import Code, HubError
 
 

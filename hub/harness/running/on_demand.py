@@ -24,6 +24,6 @@ class PerformerOnDemand:
 
     @cached_property
     def _performer(self) -> Performer:
-        from hub.harness import performer
+        from hub.harness.running import performer
 
         return performer.Performer(self._desk, self._folder, self._settings, self._hub_url)

@@ -7,8 +7,8 @@ import trio
 
 from actors.runs import cell
 from actors.runs.cell import Program, Room
-from hub.harness import programs
 from hub.harness.adapters import headless_for
+from hub.harness.running import programs
 from hub.settings import Settings
 from store.errors import Code, HubError
 from store.folder import DataFolder

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from attrs import frozen
 
-from hub.harness.header import Field, Flaw, parse_header, render_field
+from hub.harness.formats.header import Field, Flaw, parse_header, render_field
 from hub.harness.items import invalid
 from store.jsontext import Json, JsonObject, encode
 

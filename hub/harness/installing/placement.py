@@ -7,9 +7,9 @@ from attrs import Factory, define, evolve
 
 from hub.harness.adapter import Adapter
 from hub.harness.adapters import ADAPTERS
-from hub.harness.export import export
+from hub.harness.exporting.export import export
+from hub.harness.formats.lockfile import Installed, is_instruction_file
 from hub.harness.items import File, Item, Kind, Revision
-from hub.harness.lockfile import Installed, is_instruction_file
 
 
 @define

@@ -6,14 +6,15 @@ from pathlib import Path
 
 from attrs import Factory, define, evolve
 
+from hub.harness.adapter import SKILL_ENTRY
 from hub.harness.adapters import ADAPTERS, adapter_for
 from hub.harness.folder import without_clutter
+from hub.harness.importing.layout import guess_harness
+from hub.harness.importing.own_copies import unedited_copies
+from hub.harness.importing.recognise import DEFAULT_LIMITS, Batch, Limits, recognise
+from hub.harness.importing.sensitive import is_secret_name
 from hub.harness.items import File, Kind, Problem, invalid
-from hub.harness.layout import SKILL_ENTRY, guess_harness
-from hub.harness.own_copies import unedited_copies
 from hub.harness.paths import join
-from hub.harness.recognise import DEFAULT_LIMITS, Batch, Limits, recognise
-from hub.harness.sensitive import is_secret_name
 
 MAX_ENTRIES = 1_000_000
 SKIPPED_COPIES = "What the hub installed here and nobody has edited was skipped."

@@ -10,14 +10,14 @@ import tomlkit
 from attrs import evolve, frozen
 
 from actors.runs.cell import HOME, WORKSPACE, Program
+from hub.harness.adapter import SKILL_ENTRY
 from hub.harness.adapters import adapter_for, headless_for
 from hub.harness.connection import SERVER, TOKEN_VARIABLE
-from hub.harness.documents import Document, read_markdown
-from hub.harness.export import export
+from hub.harness.exporting.export import export
+from hub.harness.formats.documents import Document, read_markdown
+from hub.harness.formats.entries import read_entry
 from hub.harness.headless import HUB_PORT, HUB_URL, MODEL_PORT, Answer
 from hub.harness.items import File, Item, Kind, Revision
-from hub.harness.layout import SKILL_ENTRY
-from hub.harness.manifests import read_entry
 from store.errors import Code, HubError
 from store.jsontext import Json
 from store.runs.runners import Runner

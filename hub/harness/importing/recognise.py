@@ -6,15 +6,15 @@ from collections.abc import Callable, Collection
 
 from attrs import Factory, define, evolve, frozen
 
-from hub.harness import manifests
 from hub.harness.adapter import Adapter
-from hub.harness.adapters import adapter_for
-from hub.harness.blocks import hand_written
-from hub.harness.configs import draft_items, outline, outline_file
+from hub.harness.adapters import INSTRUCTION_FILES, adapter_for
+from hub.harness.formats.blocks import hand_written
+from hub.harness.importing import manifests
+from hub.harness.importing.configs import draft_items, outline, outline_file
+from hub.harness.importing.layout import Candidate, Plugin, find_candidates
+from hub.harness.importing.sensitive import refuse_secret_file
 from hub.harness.items import File, Item, Kind, Problem, decode_files, invalid
-from hub.harness.layout import INSTRUCTION_FILES, Candidate, Plugin, find_candidates
 from hub.harness.paths import check_paths, join, parents
-from hub.harness.sensitive import refuse_secret_file
 from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject
 

@@ -15,11 +15,11 @@ from actors.runs.cell import Cell, Room
 from actors.runs.desk import RunDesk
 from actors.runs.gateway import Gateway
 from actors.tasks.worker import Attempt
-from hub.harness import pinning, staging
 from hub.harness.adapters import headless_for
 from hub.harness.headless import Answer
 from hub.harness.items import Revision
-from hub.harness.staging import Staged
+from hub.harness.running import pinning, staging
+from hub.harness.running.staging import Staged
 from hub.settings import Settings
 from store import jsontext, shapes
 from store.errors import Code, HubError

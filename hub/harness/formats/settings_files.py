@@ -1,4 +1,4 @@
-"""Changing a JSON or TOML config so that whatever keeps its value also keeps its text and comments."""
+"""Reading a JSON or TOML config, and changing it so that whatever keeps its value keeps its text and comments."""
 
 import json
 import re
@@ -7,15 +7,34 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from hub.harness.configs import parse_config
-from hub.harness.documents import decode_text
+from hub.harness.formats.documents import decode_text, parse_toml
 from hub.harness.items import File, invalid
 from store import jsontext
 from store.jsontext import Json, JsonObject
 
 _BOM = b"\xef\xbb\xbf"
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|,(?=\s*[}\]])')
 # What leads up to a token, and the token.
 _TOKEN = re.compile(r'((?:\s|//[^\n]*|/\*[\s\S]*?\*/)*+)("(?:[^"\\]|\\.)*+"|[][{}:,]|[^][{}:,\s/]+)')
+
+
+def parse_config(file: File) -> JsonObject:
+    if file.path.endswith(".toml"):
+        return parse_toml(file.data)
+    text = decode_text(file.data)
+    for _ in ("comments", "the trailing commas that comments hid"):
+        text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text)
+    config = jsontext.decode(text)
+    if not isinstance(config, dict):
+        raise invalid("It must hold one JSON object.")
+    return config
+
+
+def table_at(value: Json, *path: str) -> JsonObject:
+    """The table at `path`, or an empty one wherever a config has something else."""
+    if not isinstance(value, dict):
+        return {}
+    return table_at(value.get(path[0]), *path[1:]) if path else value
 
 
 def read(file: File) -> JsonObject:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from hub.harness import settings_files
-from hub.harness.configs import table_at
 from hub.harness.connection import SERVER, Connection
+from hub.harness.formats import settings_files
+from hub.harness.formats.settings_files import table_at
 from hub.harness.items import File
 from store import jsontext
 from store.errors import HubError

@@ -8,11 +8,12 @@ from typing import TypeAlias
 
 from attrs import Factory, define
 
-from hub.harness import bypasses, settings_files
 from hub.harness.adapter import Adapter
 from hub.harness.adapters import adapter_for, chosen
+from hub.harness.connecting import bypasses
 from hub.harness.connection import SERVER, TOKEN_KEYS, TOKEN_VARIABLE, Config, Connection, Rule
 from hub.harness.folder import Folder, locked
+from hub.harness.formats import settings_files
 from hub.harness.items import File, invalid
 from store.errors import HubError
 from store.jsontext import Json, JsonObject

@@ -8,9 +8,8 @@ from typing import Self
 import msgspec
 from attrs import Factory, frozen
 
-from hub.harness.adapters import ADAPTERS
+from hub.harness.adapters import ADAPTERS, INSTRUCTION_FILES
 from hub.harness.items import File, Kind, invalid
-from hub.harness.layout import INSTRUCTION_FILES
 from hub.harness.paths import check_path
 
 LOCK_FILE = ".hub-lock.json"

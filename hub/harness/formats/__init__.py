@@ -1,0 +1,1 @@
+"""The files that harnesses and the hub keep in a folder, as bytes and as values."""

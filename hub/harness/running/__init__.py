@@ -1,0 +1,1 @@
+"""Performing a run with a pinned harness, in the sandbox. It starts in `performer`."""
