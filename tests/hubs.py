@@ -4,9 +4,11 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from itertools import count
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -22,6 +24,7 @@ from store.errors import HubError
 from store.folder import DataFolder
 from store.identity import callers, people, scopes, tokens
 from store.identity.roles import Role, TokenKind
+from store.migrations import migrate
 from store.profiles import Profiles
 from store.signals import Due
 from tests import described
@@ -168,11 +171,22 @@ def _client(url):
     return httpx2.AsyncClient(base_url=url, timeout=60, verify=False, trust_env=False, limits=limits)
 
 
+@cache
+def _empty_database():
+    """Making the schema would be a quarter of most tests."""
+    with tempfile.TemporaryDirectory() as path:
+        migrate(folder := DataFolder(Path(path)))
+        return folder.database.read_bytes()
+
+
 @asynccontextmanager
 async def local_hub(path, skipped=0, **settings):
     """Leaving the block is like a crash: nothing is drained."""
     hub, chosen = LocalHub(skipped), Settings(bind="127.0.0.1:0", **settings)
     hub.folder = DataFolder(path)
+    if not path.exists():
+        hub.folder.create()
+        hub.folder.database.write_bytes(_empty_database())
     with listening.bind(chosen) as listener:
         hub.url = listening.url_of(chosen, listener)
         async with (
