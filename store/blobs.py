@@ -112,20 +112,27 @@ def release(tx: Transaction, digest: str) -> None:
 
     A file is left to the sweep, since this may yet be rolled back.
     """
-    tx.run(
-        "UPDATE blobs SET holders = holders - 1, inline = iif(holders = 1, x'', inline) "
-        "WHERE task_id = '' AND sha256 = ?",
-        digest,
-    )
+    shared = "task_id = '' AND sha256 = ?"
+    if not _empty(tx, f"{shared} AND holders = 1", digest):
+        tx.run(f"UPDATE blobs SET holders = holders - 1 WHERE {shared}", digest)
 
 
 def release_task(tx: Transaction, task_id: str, held: Iterable[str]) -> None:
     """Empty all of a task's own copies, and release those of `held` that it shares."""
     own = tx.values("SELECT sha256 FROM blobs WHERE task_id = ?", task_id)
-    tx.run("UPDATE blobs SET holders = 0, inline = x'' WHERE task_id = ?", task_id)
+    _empty(tx, "task_id = ?", task_id)
     for digest in held:
         if digest not in own:
             release(tx, digest)
+
+
+def _empty(tx: Transaction, which: str, value: str) -> int:
+    """The rows are replaced: SQLite frees a page when rows leave it, but not when they only shrink."""
+    return tx.run(
+        "INSERT OR REPLACE INTO blobs (task_id, sha256, size, holders, inline) "
+        f"SELECT task_id, sha256, size, 0, x'' FROM blobs WHERE {which}",
+        value,
+    )
 
 
 def mend(tx: Transaction, blob: Blob) -> None:

@@ -12,6 +12,7 @@ from store.errors import Code, HubError
 from store.folder import DataFolder, sync_folder, write_durably
 from store.jsontext import JsonObject
 from store.migrations import open_read_only
+from store.upkeep import verifying
 
 
 def take(
@@ -32,8 +33,7 @@ def take(
         with tempfile.TemporaryDirectory(dir=destination.parent, prefix=f".{destination.name}-") as scratch:
             copy = DataFolder(Path(scratch, "data"))
             copy.create()
-            digests = _copy_database(live, copy, now)
-            damaged = _copy_blobs(source, copy, digests, advance)
+            damaged = _copy_store(live, source, copy, now, advance)
             _copy_files(source, copy, with_vault_key)
             copy.path.replace(destination)
     sync_folder(destination.parent)
@@ -41,35 +41,45 @@ def take(
     return {"path": str(destination), "bytes": size, "vaultKey": with_vault_key, "damaged": damaged}
 
 
-def _copy_database(live: sqlite3.Connection, copy: DataFolder, now: int) -> list[str]:
-    """One snapshot of it, and the blob files that this snapshot names."""
+def _copy_store(
+    live: sqlite3.Connection,
+    source: DataFolder,
+    copy: DataFolder,
+    now: int,
+    advance: Callable[[int, int], None],
+) -> list[str]:
+    """One snapshot of the database, and the blob files that it names.
+
+    One damaged blob must not stop all backups, so it is left out and named in what this returns.
+    """
+    damaged = []
     try:
         with closing(sqlite3.connect(copy.database, isolation_level=None)) as db:
             live.backup(db)
             db.execute("PRAGMA synchronous = FULL")
             db.execute("INSERT INTO backup_mark VALUES (?)", [now])
-            return [
-                digest
-                for [digest] in db.execute("SELECT sha256 FROM blobs WHERE task_id = '' AND inline IS NULL")
-            ]
+            named = db.execute("SELECT sha256 FROM blobs WHERE task_id = '' AND inline IS NULL").fetchall()
+            for done, [digest] in enumerate(named):
+                advance(done, len(named))
+                if _copy_blob(source, copy, digest):
+                    continue
+                if verifying.has_expired(source, digest):
+                    db.execute("UPDATE blobs SET inline = x'' WHERE task_id = '' AND sha256 = ?", [digest])
+                else:
+                    damaged.append(digest)
     except sqlite3.Error as error:
         raise HubError(Code.STORE_UNAVAILABLE, f"The database could not be copied: {error}.") from None
-
-
-def _copy_blobs(
-    source: DataFolder, copy: DataFolder, digests: list[str], advance: Callable[[int, int], None]
-) -> list[str]:
-    """One damaged blob must not stop all backups, so it is left out and named."""
-    damaged = []
-    for done, digest in enumerate(digests):
-        advance(done, len(digests))
-        try:
-            data = blobs.read(source, blobs.Blob(digest, 0, None))
-        except HubError:
-            damaged.append(digest)
-        else:
-            blobs.prepare(copy, data)
     return damaged
+
+
+def _copy_blob(source: DataFolder, copy: DataFolder, digest: str) -> bool:
+    """False if the source has no intact file."""
+    try:
+        data = blobs.read(source, blobs.Blob(digest, 0, None))
+    except HubError:
+        return False
+    blobs.prepare(copy, data)
+    return True
 
 
 def _copy_files(source: DataFolder, copy: DataFolder, with_vault_key: bool) -> None:

@@ -6,11 +6,10 @@ from store.identity import policy
 from store.identity.scopes import EVERYONE
 from store.ids import DAY, HOUR, first_id_at
 from store.signals import Chore
-from store.tasks.records import Flow, Phase, Task
+from store.tasks.records import SETTLED, Flow, Task
 
 _TASKS_AT_ONCE = 200
 _PAGES_AT_ONCE = 2000
-_SETTLED = frozenset({Phase.DELIVERED, Phase.FAILED, Phase.CANCELLED})
 _RECEIPTS_WITH_BODIES = (
     "SELECT sha256 FROM control_receipts WHERE task_id = ? AND tool IN ('hub.task_status', 'hub.task_result')"
 )
@@ -45,7 +44,7 @@ def _expire(tx: Transaction) -> None:
     old = tx.records(Task, sql, last_id, first_id_at("tsk", tx.now - _lives(tx)[scope_id]), _TASKS_AT_ONCE)
     for task in old:
         private_call = task.reader_id != EVERYONE and task.flow in (Flow.TOOL_CALL, Flow.EXECUTION)
-        if task.scope_id == scope_id and private_call and task.phase in _SETTLED:
+        if task.scope_id == scope_id and private_call and task.phase in SETTLED:
             _empty(tx, task)
     for _ in range(min(tx.value("PRAGMA freelist_count"), _PAGES_AT_ONCE)):
         tx.rows("PRAGMA incremental_vacuum(1)")  # Python runs a statement without rows for one step only

@@ -34,6 +34,14 @@ _LINKS = (
     ("tasks", "provider_id", "SELECT id FROM assets"),
     ("operations", "revision_id", "SELECT id FROM revisions"),
 )
+_PINNED_PROFILES = """
+    WITH approved AS (
+        SELECT kind, name, CAST(manifest AS TEXT) AS manifest FROM assets JOIN revisions r ON r.id = revision_id
+    )
+    SELECT kind, name, manifest ->> '$.profile.digest' FROM approved WHERE kind = 'provider'
+    UNION ALL
+    SELECT kind, name, value ->> 'profileDigest' FROM approved, json_each(manifest, '$.work.channels')
+    WHERE kind = 'bot' AND value ->> 'kind' = 'webhook'"""
 
 
 def verify(folder: DataFolder, advance: Callable[[int, int], None]) -> JsonObject:
@@ -89,19 +97,24 @@ def _altered_revisions(db: sqlite3.Connection) -> Iterator[str]:
 
 def _lost_profiles(folder: DataFolder, db: sqlite3.Connection) -> Iterator[str]:
     profiles = Profiles(folder.profiles)
-    for name, digest in db.execute(
-        "SELECT name, CAST(manifest AS TEXT) ->> '$.profile.digest' FROM assets "
-        "JOIN revisions r ON r.id = revision_id WHERE kind = 'provider'"
-    ):
+    for kind, name, digest in db.execute(_PINNED_PROFILES):
         try:
             profiles.approved(digest or "")
         except HubError:
-            yield f"the approved copy of the profile of the provider {name} is missing or damaged"
+            yield f"the approved copy of the profile of the {kind} {name} is missing or damaged"
 
 
 def _is_damaged(folder: DataFolder, blob: Blob) -> bool:
     try:
         blobs.read(folder, blob)
     except HubError as error:
-        return error.code is not Code.BODY_EXPIRED
+        swept = blob.inline is None and has_expired(folder, blob.sha256)
+        return error.code is not Code.BODY_EXPIRED and not swept
     return False
+
+
+def has_expired(folder: DataFolder, digest: str) -> bool:
+    """As of the latest commit. A serving hub may expire and sweep a file that an older snapshot still names."""
+    with closing(open_read_only(folder)) as db:
+        sql = "SELECT 1 FROM blobs WHERE task_id = '' AND sha256 = ? AND inline = x''"
+        return db.execute(sql, [digest]).fetchone() is not None

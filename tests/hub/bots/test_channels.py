@@ -12,6 +12,7 @@ import trio
 from store.bots.deliveries import PAUSES
 from store.ids import MINUTE
 from store.profiles import Profiles, parse
+from store.upkeep.verifying import verify
 from tests.hub.bots import steps
 from tests.hub.bots.steps import ON_WEBHOOK, runs
 from tests.hubs import local_hub, refused
@@ -133,3 +134,14 @@ async def test_reviewers_see_a_webhooks_address_and_never_its_key_and_it_is_no_p
 def test_a_faulty_webhook_profile_is_refused_with_its_cause(text, cause):
     with refused("INVALID_PROFILE", cause):
         parse("chat", text.encode())
+
+
+async def test_verify_misses_the_approved_copy_of_a_webhooks_profile(hub, ana):
+    profile = {"url": "http://127.0.0.1:1/never-called", "signing_key": SIGNING_KEY}
+    digest = Profiles(hub.folder.profiles).write("chat", profile).digest
+    await steps.add(hub, ana, ON_WEBHOOK, webhooks=["chat"])
+    assert verify(hub.folder, lambda *_: None)["problems"] == []
+
+    (hub.folder.profiles / ".kept" / digest).unlink()
+    [problem] = verify(hub.folder, lambda *_: None)["problems"]
+    assert "profile of the bot nightly" in problem
