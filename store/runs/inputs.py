@@ -18,10 +18,10 @@ def require_usable(skill: str, declared: Json) -> None:
 def require_given(skill: str, declared: Json, given: JsonObject, *, approved: bool, triggered: bool) -> None:
     """A schema can take any time to evaluate, so one that nobody has approved is held only to its names."""
     schema = _schema(declared)
+    validator = _validator(skill, schema)  # first, since a trial's draft has passed no check
     if triggered:
-        schema = schema | {"properties": schema.get("properties", {}) | {TRIGGER: True}}
-        given = given | {TRIGGER: {}}
-    validator = _validator(skill, schema)
+        any_trigger = schema.get("properties", {}) | {TRIGGER: {}}
+        validator, given = _validator(skill, schema | {"properties": any_trigger}), given | {TRIGGER: {}}
     if missing := [name for name in schema.get("required", ()) if name not in given]:
         message = f"{skill} needs {missing[0][:100]!r} in its input."
         raise HubError(Code.INVALID_PAYLOAD, message, missing=missing)

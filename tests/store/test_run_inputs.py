@@ -31,6 +31,9 @@ def test_a_bots_trigger_fits_any_schema():
     check(SCHEMA | {"required": ["trigger"], "additionalProperties": False}, {"week": 1}, triggered=True)
     with refused("INVALID_PAYLOAD", "needs 'week'"):
         check(["week", "trigger"], {}, triggered=True)
+    check(SCHEMA | {"$schema": "http://json-schema.org/draft-04/schema#"}, {"week": 1}, triggered=True)
+    with refused("INVALID_PAYLOAD", "skillpack.json"):
+        check({"properties": "text"}, {}, approved=False, triggered=True)
 
 
 def test_a_schema_that_nobody_approved_is_held_only_to_its_names():
