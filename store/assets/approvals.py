@@ -98,11 +98,6 @@ def supersede(tx: Transaction, task: Task, superseder: str) -> None:
         tasks.announce(tx, task, "approval.superseded", approvalId=approval_id, supersededBy=superseder)
 
 
-def subject(task: Task) -> str:
-    """What the audit calls a request. A private task's title stays private."""
-    return task.tool or task.title
-
-
 def get(db: Reader, approval_id: str) -> Approval:
     approval = db.record(Approval, "SELECT * FROM approvals WHERE id = ?", approval_id)
     if approval is None:
@@ -209,7 +204,7 @@ def view(db: Reader, approval: Approval) -> ApprovalView:
     return {
         "approvalId": approval.id,
         "taskId": approval.task_id,
-        "title": subject(tasks.get(db, approval.task_id)),
+        "title": tasks.get(db, approval.task_id).subject,
         "scope": scopes.get(db, approval.scope_id).name,
         "inputRevisionId": approval.input_revision_id,
         "applicant": name_of(db, approval.applicant_id),

@@ -61,7 +61,9 @@ def request(
     if earlier := approvals.pending_for(tx, scope_id, action, target, tx.now):
         return _receipt(earlier, changes, deduplicated=True)
     listing = blobs.prepare(tx.folder, jsontext.encode({"items": _named(changes)}))
-    task = tasks.create(tx, caller, scope_id, EVERYONE, Flow.CHANGE_SET, title, Phase.WAITING_REVIEW, listing)
+    task = tasks.create(
+        tx, caller.id, scope_id, EVERYONE, Flow.CHANGE_SET, title, Phase.WAITING_REVIEW, listing
+    )
     approval = approvals.get(tx, approvals.request(tx, task, action, target, LIFE))
     for position, (asset, revision) in enumerate(changes):
         if action == ACTION:
@@ -131,7 +133,7 @@ def _close(tx: Transaction, actor: Caller | None, approval: Approval, status: st
     task = tasks.get(tx, approval.task_id)
     tasks.announce(tx, task, f"approval.{status}", approvalId=approval.id, **facts)
     announce_state(tx, task, approval, status)
-    audit.record(tx, actor, task.scope_id, f"change.{status}", approvals.subject(task), task.id, **facts)
+    audit.record(tx, actor, task.scope_id, f"change.{status}", task.subject, task.id, **facts)
     return task
 
 

@@ -76,7 +76,7 @@ def _settle(tx: Transaction, approval: Approval, verdict: _Verdict) -> ApprovalV
     task = tasks.get(tx, approval.task_id)
     facts = {"approvalId": approval.id, "status": status, "decisionMode": verdict.mode}
     tasks.announce(tx, task, "approval.decided", **facts)
-    audit.record(tx, decider, approval.scope_id, "change.decide", approvals.subject(task), task.id, **facts)
+    audit.record(tx, decider, approval.scope_id, "change.decide", task.subject, task.id, **facts)
     changes.announce_state(tx, task, approval, "applied" if verdict.approve else "declined")
     if not verdict.approve:
         drafts.drop(tx, approval.id, "declined")

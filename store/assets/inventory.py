@@ -67,10 +67,8 @@ def listed(db: Reader, caller: Caller, scope_name: str | None, kind: str | None)
 
 
 def view(db: Reader, asset: Asset) -> AssetView:
-    number, sha256 = db.row("SELECT number, sha256 FROM revisions WHERE id = ?", asset.revision_id) or (
-        None,
-        None,
-    )
+    approved = db.row("SELECT number, sha256 FROM revisions WHERE id = ?", asset.revision_id)
+    number, sha256 = approved or (None, None)
     return {
         **asset.named(),
         "scope": scopes.get(db, asset.scope_id).name,

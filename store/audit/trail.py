@@ -33,9 +33,6 @@ AND (?6 IS NULL OR a.principal_id IN (SELECT id FROM principals WHERE name = ?6)
 AND (?7 IS NULL OR action = ?7 OR instr(action, ?7 || '.') = 1) AND (?8 IS NULL OR subject = ?8)
 ORDER BY seq {order} LIMIT ?10
 """
-_IN_SCOPE = "a.scope_id = ?1"
-_BESIDE_CALLS = "a.scope_id = ?1 AND a.action <> 'tool.call'"  # as its index says it
-_OF_TASK = "a.task_id = ?9 AND +a.scope_id = ?1"  # the plus keeps SQLite off the scope's index
 
 
 @frozen
@@ -93,13 +90,7 @@ def page(db: Reader, caller: Caller, wanted: Filter) -> AuditPage:
     after = max(wanted.after, _last_before(db, since - DAY, head))
     head = _last_before(db, until + DAY, head) if wanted.until else head
     matching = since, until, wanted.principal, wanted.action, wanted.subject, wanted.task_id, wanted.limit
-    among = (
-        _OF_TASK
-        if wanted.task_id
-        else _IN_SCOPE
-        if wanted.action in (None, "tool", "tool.call")
-        else _BESIDE_CALLS
-    )
+    among = _narrowest_index(wanted)
 
     def edge_of_stretch(behind: str, order: str, seq: int) -> int | None:
         """A task's entries are found through an index, so they need no bound."""
@@ -139,7 +130,18 @@ def open_bodies(tx: Transaction, caller: Caller, task_id: str, reason: str | Non
     return {"taskId": task.id, "tool": task.tool}
 
 
+def _narrowest_index(wanted: Filter) -> str:
+    """The condition that makes SQLite read it."""
+    if wanted.task_id:
+        return "a.task_id = ?9 AND +a.scope_id = ?1"  # the plus keeps SQLite off the scope's index
+    if wanted.action in (None, "tool", "tool.call"):
+        return "a.scope_id = ?1"
+    return "a.scope_id = ?1 AND a.action <> 'tool.call'"
+
+
 def _last_before(db: Reader, instant: int, head: int) -> int:
+    """The seq up to which all entries are older than the instant, found by bisection."""
+
     def time_of(seq: int) -> int:
         return int(db.value("SELECT at FROM audit WHERE seq > ? ORDER BY seq LIMIT 1", seq))
 

@@ -15,8 +15,17 @@ from store.tasks.records import Phase, Task
 def plan_of(db: Reader, bot: Bot) -> Plan:
     work = bot.work
     skill = admission.skill_named(db, bot.scope_id, work.skill)
-    how = work.tools, work.confirmed, work.runner, work.worker, work.private
-    return Plan(bot.owner_id, skill, *how, input=work.input, triggered=True)
+    return Plan(
+        bot.owner_id,
+        skill,
+        tools=work.tools,
+        confirmed=work.confirmed,
+        runner=work.runner,
+        worker=work.worker,
+        private=work.private,
+        input=work.input,
+        triggered=True,
+    )
 
 
 def require_allowed(db: Reader, bot: Bot, skill: Asset) -> Revision:

@@ -18,6 +18,7 @@ from store.identity.roles import ROLE_ACTIONS, Action
 from store.identity.scopes import EVERYONE
 from store.ids import rfc3339
 from store.runs import admission
+from store.runs.inputs import TRIGGER
 from store.signals import Chore
 from store.tasks import records as tasks
 from store.tasks.records import Phase
@@ -125,7 +126,7 @@ def _admit(tx: Transaction, run: BotRun, max_queued: int) -> None:
     cause = jsontext.decode(run.cause)
     plan = evolve(arming.plan_of(tx, bot), private=run.reader_id != EVERYONE, trigger=cause)
     arming.require_allowed(tx, bot, plan.skill)
-    given = bot.work.input | {"trigger": cause | jsontext.decode(run.details or b"{}")}
+    given = bot.work.input | {TRIGGER: cause | jsontext.decode(run.details or b"{}")}
     task = admission.admit(
         tx, plan, f"Bot {bot.name}", blobs.prepare(tx.folder, jsontext.encode(given)), max_queued
     )

@@ -12,8 +12,8 @@ from store.credentials import slots
 from store.credentials.proposals import Draft
 from store.database import Reader, Transaction
 from store.errors import Code, HubError
+from store.identity import host_names
 from store.identity.callers import Caller
-from store.identity.people import FIRST_TENANT, ROOT_SCOPE
 from store.identity.scopes import Scope
 from store.jsontext import JsonObject
 from store.profiles import Profile, Profiles
@@ -23,11 +23,7 @@ from store.providers.pinned import Provider
 
 
 def is_usable(profile: Profile, scope: Scope) -> bool:
-    """A profile serves the scopes that it names, by default the root. Another tenant's go as tenant/scope."""
-    own_names = {f"{scope.tenant}/{scope.name}".lower()}
-    if scope.tenant == FIRST_TENANT:
-        own_names.add(scope.name.lower())
-    return not own_names.isdisjoint(name.lower() for name in profile.scopes or [ROOT_SCOPE])
+    return host_names.admit(profile.scopes, host_names.of(scope))
 
 
 def forbidden(profile: str, scope: Scope) -> HubError:

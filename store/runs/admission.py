@@ -8,7 +8,7 @@ from store.assets.records import Asset, Revision
 from store.blobs import Blob
 from store.database import Reader, Transaction
 from store.errors import Code, HubError, not_found
-from store.identity import callers, scopes
+from store.identity import callers, host_names, scopes
 from store.identity.callers import Caller
 from store.identity.scopes import EVERYONE
 from store.jsontext import JsonObject
@@ -52,15 +52,18 @@ def check(db: Reader, plan: Plan, revision: Revision | None = None) -> list[Tool
     revision = revision or _revision(db, plan)
     orders.declared_outputs(revision)
     declared = revision.manifest if plan.skill.kind == records.SKILL else {"inputs": [], "tools": []}
-    how = {"approved": revision.state == "approved", "triggered": plan.triggered}
-    inputs.require_given(plan.skill.name, declared["inputs"], plan.input, **how)
+    approved = revision.state == "approved"
+    inputs.require_given(
+        plan.skill.name, declared["inputs"], plan.input, approved=approved, triggered=plan.triggered
+    )
     tools = _tools(db, plan, declared["tools"])
+    scope = scopes.get(db, plan.skill.scope_id)
     if plan.worker is None:
-        Runners(db.folder).choose(plan.runner, orders.scope_names(db, plan.skill.scope_id))
+        Runners(db.folder).choose(plan.runner, host_names.of(scope))
     elif not db.value(
         "SELECT 1 FROM workers JOIN principals ON id = principal_id "
         "WHERE tenant_id = ? AND name = ? COLLATE BINARY AND revoked_at IS NULL",
-        scopes.get(db, plan.skill.scope_id).tenant_id,
+        scope.tenant_id,
         plan.worker,
     ):
         raise not_found(f"worker {plan.worker!r}")

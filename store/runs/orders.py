@@ -8,7 +8,7 @@ from store.assets import records as assets
 from store.assets.records import Revision
 from store.database import Reader
 from store.errors import Code, HubError
-from store.identity import callers, people, scopes
+from store.identity import callers, host_names, scopes
 from store.identity.roles import ROLE_ACTIONS, Action, Role
 from store.runs import records
 from store.signals import Lane
@@ -28,22 +28,14 @@ class RunOrder:
 def order(db: Reader, task: Task, operation_id: str, fence: int) -> RunOrder:
     run = records.get(db, task.id)
     outputs = declared_outputs(assets.revision(db, run.revision_id))
-    return RunOrder(task.id, operation_id, fence, run.runner, scope_names(db, task.scope_id), outputs)
+    scope_names = host_names.of(scopes.get(db, task.scope_id))
+    return RunOrder(task.id, operation_id, fence, run.runner, scope_names, outputs)
 
 
 def lane_of(db: Reader, task: Task) -> Lane:
     run = records.get(db, task.id)
     skill_id, workers = assets.revision(db, run.revision_id).asset_id, (run.worker,) if run.worker else ()
     return Lane(task.scope_id, skill_id, task.principal_id, False, workers, runs=True)
-
-
-def scope_names(db: Reader, scope_id: str) -> tuple[str, ...]:
-    """Each way in which a runner can name the scope. Another tenant's scopes go as tenant/scope."""
-    scope = scopes.get(db, scope_id)
-    names = [f"{scope.tenant}/{scope.name}"]
-    if scope.tenant == people.FIRST_TENANT:
-        names.append(scope.name)
-    return tuple(name.lower() for name in names)
 
 
 def require_startable(db: Reader, task: Task) -> None:

@@ -12,7 +12,7 @@ from msgspec import Meta
 from store.addresses import is_private_url
 from store.errors import Code, HubError
 from store.folder import DataFolder, write_durably
-from store.identity.people import ROOT_SCOPE
+from store.identity import host_names
 from store.jsontext import JsonObject
 from store.shapes import Line, Name
 
@@ -68,9 +68,7 @@ class Runners:
         """The named runner; or else the scope's only one, or the one called `default`."""
         read = {each: self.read(each) for each in self.names() if name in (None, each)}
         usable = {
-            each: runner
-            for each, runner in read.items()
-            if {scope.lower() for scope in runner.scopes or (ROOT_SCOPE,)}.intersection(scope_names)
+            each: runner for each, runner in read.items() if host_names.admit(runner.scopes, scope_names)
         }
         if len(usable) == 1:
             return usable.popitem()[1]

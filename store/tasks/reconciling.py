@@ -2,9 +2,7 @@
 
 from typing import TypedDict
 
-import jsonschema_rs
-
-from store import audit, jsontext
+from store import audit, fitting, jsontext
 from store.blobs import Blob
 from store.database import Reader, Transaction
 from store.errors import Code, HubError, not_found
@@ -54,7 +52,7 @@ def declared_check(db: Reader, task: Task) -> tuple[Check, Tool]:
     tools = pinned.tools(db, leases.provider_of(db, task).revision_id) if task.provider_id else {}
     write = tools.get(task.tool or "")
     if write is None or write.rule.reconcile is None:
-        message = f"No check is declared for {task.tool or task.title}. Look for yourself, and state what you found."
+        message = f"No check is declared for {task.subject}. Look for yourself, and state what you found."
         raise HubError(Code.INVALID_PAYLOAD, message)
     check = write.rule.reconcile
     return check, next(tool for tool in tools.values() if tool.definition["name"] == check.tool)
@@ -115,7 +113,7 @@ def view(db: Reader, task_id: str) -> ReconciliationView | None:
 
 
 def _matches(schema: JsonObject | None, value: Json) -> bool:
-    return schema is not None and jsonschema_rs.is_valid(schema, value, offline=True)
+    return schema is not None and fitting.compiled(schema, "A schema of a reconcile check").is_valid(value)
 
 
 def _settle(tx: Transaction, caller: Caller, task: Task, happened: bool, **basis: str) -> ReconciledTask:
@@ -127,20 +125,12 @@ def _settle(tx: Transaction, caller: Caller, task: Task, happened: bool, **basis
         created_at=tx.now,
         **basis,
     )
-    audit.record(
-        tx, caller, task.scope_id, "task.reconcile", task.tool or task.title, task.id, happened=happened
-    )
+    audit.record(tx, caller, task.scope_id, "task.reconcile", task.subject, task.id, happened=happened)
     if happened:
-        phase, code, message = (
-            Phase.DELIVERED,
-            Code.RESULT_LOST,
-            "The write took effect, but its answer was lost.",
-        )
+        phase = Phase.DELIVERED
+        error = HubError(Code.RESULT_LOST, "The write took effect, but its answer was lost.")
     else:
-        phase, code, message = (
-            Phase.FAILED,
-            Code.RUNTIME_FAILED,
-            "The write did not take effect. It may be made again.",
-        )
-    records.move(tx, task, phase, error=HubError(code, message), reason="reconciled")
+        phase = Phase.FAILED
+        error = HubError(Code.RUNTIME_FAILED, "The write did not take effect. It may be made again.")
+    records.move(tx, task, phase, error=error, reason="reconciled")
     return {"taskId": task.id, "phase": phase, "reconciliation": view(tx, task.id)}

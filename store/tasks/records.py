@@ -70,13 +70,18 @@ class Task(NamedTuple):
     left_at: int | None = None
     traceparent: str | None = None
 
+    @property
+    def subject(self) -> str:
+        """What those who may not read the task know it by. A private call's title stays private."""
+        return self.tool or self.title
+
 
 _INSERT = f"INSERT INTO tasks ({', '.join(Task._fields)}) VALUES ({', '.join('?' * len(Task._fields))})"
 
 
 def create(
     tx: Transaction,
-    owner: Caller | str,  # or a principal's id
+    principal_id: str,
     scope_id: str,
     reader_id: str,
     flow: Flow,
@@ -90,7 +95,7 @@ def create(
     task = Task(
         id=new_id("tsk", tx.now),
         scope_id=scope_id,
-        principal_id=owner if isinstance(owner, str) else owner.id,
+        principal_id=principal_id,
         reader_id=reader_id,
         flow=flow.value,
         title=title,

@@ -116,7 +116,7 @@ def cancel(tx: Transaction, caller: Caller, task_id: str) -> Cancellation:
         changes.withdraw(tx, caller, task)
     elif task.phase not in ENDED and task.cancel_requested_at is None:
         tx.run("UPDATE tasks SET cancel_requested_at = ? WHERE id = ?", tx.now, task.id)
-        audit.record(tx, caller, task.scope_id, "task.cancel", task.tool or task.title, task.id)
+        audit.record(tx, caller, task.scope_id, "task.cancel", task.subject, task.id)
         _stop(tx, task)
     return {**standing(tx, task_id), "remoteStoppingVerified": False}
 
