@@ -1,5 +1,6 @@
 """Characters that a reader would not see, though a model or a terminal acts on them."""
 
+import json
 import re
 from collections.abc import Callable
 
@@ -19,3 +20,8 @@ def spelled(text: str, spell: Callable[[str], str]) -> str:
         return text
     spellings = {each: spell(each) for each in set(others) if not each.isprintable() or _BLANK.match(each)}
     return _NOT_PLAIN.sub(lambda found: spellings.get(found[0], found[0]), text)
+
+
+def in_json(text: str) -> str:
+    """JSON text with those characters as escapes, so that it still means the same."""
+    return spelled(text, lambda character: json.dumps(character)[1:-1])

@@ -73,12 +73,15 @@ def members(text: bytes | Raw) -> dict[str, Raw]:
 
 
 def member(value: Json, *path: str) -> Json:
-    """What lies at `path`, or None. Of text, only that part is parsed."""
+    """What lies at `path`, or None. Of text, only that part is parsed, unless it is a large list or object."""
     for key in path:
         if isinstance(value, Raw) and opens_with(value, b"{"):
             value = members(value)
         value = value.get(key) if isinstance(value, dict) else None
-    return decode(value) if isinstance(value, Raw) else value
+    if not isinstance(value, Raw):
+        return value
+    stays_text = len(value) > BULK_BYTES and (opens_with(value, b"{") or opens_with(value, b"["))
+    return value if stays_text else decode(value)
 
 
 def opens_with(text: bytes | Raw, opening: bytes) -> bool:

@@ -60,3 +60,11 @@ def test_only_a_large_object_at_the_path_stays_text(beside, within):
     assert jsontext.digest(decoded) == jsontext.digest(whole)
     assert isinstance(decoded["params"].pop("arguments"), jsontext.Raw)
     assert decoded == {"params": {"beside": beside}, "arguments": bulk}
+
+
+def test_a_large_list_that_is_asked_for_stays_text():
+    text = jsontext.Raw(
+        jsontext.encode({"list": [1] * jsontext.BULK_BYTES, "text": "x" * jsontext.BULK_BYTES})
+    )
+    assert isinstance(jsontext.member(text, "list"), jsontext.Raw)
+    assert jsontext.member(text, "text") == "x" * jsontext.BULK_BYTES
