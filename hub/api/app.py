@@ -3,10 +3,11 @@
 from functools import partial
 from typing import Any
 
-from quart import Request, Response, request, websocket
+from quart import Request, Response, has_websocket_context, request, websocket
 from quart.wrappers.base import BaseRequestWebsocket
 from quart_trio import QuartTrio
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
+from werkzeug.routing import WebsocketMismatch
 
 from hub import links, web
 from hub.api import downloads, responses
@@ -104,12 +105,16 @@ async def _health() -> Response:
 
 
 async def _unrouted(error: Exception) -> Response:
+    if getattr(error, "code", None) == 500:
+        return responses.refusal(web.as_refusal(error))
+    if has_websocket_context():
+        return responses.refusal(HubError(Code.TARGET_NOT_FOUND, "There is no websocket at this address."))
     await web.discard(request.body)
+    if isinstance(error, WebsocketMismatch):
+        return responses.refusal(HubError(Code.INVALID_PAYLOAD, "This route takes only a websocket."))
     if isinstance(error, MethodNotAllowed):
         allowed = ", ".join(sorted(error.valid_methods or []))
         response = responses.refusal(HubError(Code.METHOD_NOT_ALLOWED, f"This route takes only {allowed}."))
         response.headers["allow"] = allowed
         return response
-    if getattr(error, "code", None) == 500:
-        return responses.refusal(web.as_refusal(error))
     return responses.refusal(HubError(Code.TARGET_NOT_FOUND, "There is no such route. The API is under /v1."))

@@ -38,6 +38,7 @@ CASES = [
     ("POST", "/v1/providers", {"name": "a", "profile": "../hub"}, 400, "profile: expected up to 64"),
     ("POST", "/v1/providers", {"name": "a", "profile": "absent"}, 400, "absent"),
     ("POST", "/v1/providers", {"name": "a", "profile": "broken"}, 400, "not valid TOML"),
+    ("GET", "/v1/notifications/ws", None, 400, "only a websocket"),
     ("POST", "/v1/nowhere", b" " * 5_000_000, 404, "no such route"),
     ("GET", "/v1/tasks/%00%ff", None, 404, "no such task"),
     ("DELETE", "/v1/tasks", None, 405, "only GET"),
@@ -54,6 +55,12 @@ async def test_bad_requests_get_the_envelope_with_the_cause_and_store_nothing(hu
         assert (response.status_code, cause in error["message"]) == (status, True), (path, error)
         assert error.keys() == {"code", "category", "message", "details", "retryable"}
     assert rows(hub) == before
+
+
+async def test_a_websocket_to_another_route_gets_the_envelope(hub):
+    upgrade = {"connection": "upgrade", "upgrade": "websocket", "sec-websocket-version": "13"}
+    response = await hub.admin.request("GET", "/v1/tasks", headers=upgrade | {"sec-websocket-key": "a2V5"})
+    assert (response.status_code, "no websocket" in response.json()["error"]["message"]) == (404, True)
 
 
 async def test_a_body_of_undeclared_length_is_capped_too(hub):
