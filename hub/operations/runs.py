@@ -11,9 +11,10 @@ from hub.operations import calls, imports, workers
 from hub.operations.calls import AdmittedTask
 from hub.operations.context import ById, Context
 from hub.operations.workers import Acknowledgement, Fence, Leased
-from store import jsontext
+from store import blobs, jsontext
 from store.assets import inventory
 from store.assets.records import Item
+from store.blobs import Blob
 from store.database import Transaction
 from store.errors import Code, HubError, not_found
 from store.identity.callers import Caller
@@ -76,8 +77,16 @@ async def submit(context: Context, request: Work) -> AdmittedTask:
             "Name a tool or a skill. A skill takes no confirmation, and a tool no runner, worker or tools."
         )
         raise HubError(Code.INVALID_PAYLOAD, message)
-    call = request.idempotency_key, request.input, request.private, request.confirmation, request.scope
-    return await calls.hand_over(context, calls.HandOver(request.title, request.tool, *call))
+    call = calls.HandOver(
+        title=request.title,
+        tool=request.tool,
+        idempotency_key=request.idempotency_key,
+        input=request.input,
+        private=request.private,
+        confirmation=request.confirmation,
+        scope=request.scope,
+    )
+    return await calls.hand_over(context, call)
 
 
 async def run_skill(context: Context, request: SkillRun) -> AdmittedTask:
@@ -130,12 +139,19 @@ async def note(context: Context, request: Note) -> Acknowledgement:
 
 async def _admit(context: Context, request: _Request, scope: Scope, skill: str | Item) -> AdmittedTask:
     """`skill` is an approved one's name, or a draft."""
-    text = arguments.within_limit(jsontext.encode(request.input), context.hub.settings.max_arguments_bytes)
-    stated = await bodies.work_on(len(text), jsontext.decode, text, context.hub.settings.max_json_depth)
-    given = await bodies.prepare(context.db.folder, text)
-    how = request.tools, (), request.runner, request.worker, request.private
-    content = [skill if isinstance(skill, str) else skill.sha256, request.title, request.input, *how]
-    digest = await context.hub.parsers.digest(content)
+    stated, given = await _input(context, request.input)
+    subject = skill if isinstance(skill, str) else skill.sha256
+    digest = await context.hub.parsers.digest(
+        [
+            subject,
+            request.title,
+            request.input,
+            request.tools,
+            request.runner,
+            request.worker,
+            request.private,
+        ]
+    )
     attempt = context.attempt or Attempt(context.caller.id, scope.id, "run", request.idempotency_key, digest)
 
     def admit(tx: Transaction, caller: Caller) -> AdmittedTask:
@@ -144,11 +160,33 @@ async def _admit(context: Context, request: _Request, scope: Scope, skill: str |
         else:
             asset, draft = trials.keep_draft(tx, caller, scope, skill)
         title = request.title or f"{'Trial' if draft else 'Run'} of {asset.name}"
-        plan = Plan(caller.id, asset, *how, draft=draft, input=stated)
+        plan = Plan(
+            caller.id,
+            asset,
+            tools=request.tools,
+            runner=request.runner,
+            worker=request.worker,
+            private=request.private,
+            draft=draft,
+            input=stated,
+        )
         limit = context.hub.settings.max_queued_tasks
         return {"taskId": admission.admit(tx, plan, title, given, limit, caller).id, "deduplicated": False}
 
     return await evolve(context, attempt=attempt).write(admit)
+
+
+async def _input(context: Context, given: Bulk) -> tuple[JsonObject, Blob]:
+    """What is stored is an encoding of what is checked, so a run cannot read a repeated key another way."""
+    settings = context.hub.settings
+    text = arguments.within_limit(jsontext.encode(given), settings.max_arguments_bytes)
+
+    def prepare() -> tuple[JsonObject, Blob]:
+        parsed = jsontext.decode(text, settings.max_json_depth)
+        encoded = arguments.within_limit(jsontext.encode(parsed), settings.max_arguments_bytes)
+        return parsed, blobs.prepare(context.db.folder, encoded)
+
+    return await bodies.work_on(len(text), prepare)
 
 
 def _order(context: Context, fence: int) -> RunOrder:

@@ -1,10 +1,14 @@
 import httpx2
 import jsonschema_rs
 import pytest
+import trio
 
 from hub.api.routes import all_routes
+from store.jsontext import Raw
 from tests import described
-from tests.hubs import Api, new_key
+from tests.hub.registry.uploads import entries, skill
+from tests.hubs import Api, new_key, reached
+from tests.sandboxing import needs_sandbox
 
 WHOAMI = {"username": "ann", "tokenKind": "agent", "expiresAt": None, "roles": {"main": "member"}}
 
@@ -61,8 +65,53 @@ def test_a_reply_that_differs_from_its_description_fails_the_test_that_gets_it(d
         described.check(httpx2.Response(200, json={"data": data}, request=request))
 
 
-async def test_a_claim_that_repeats_a_key_is_answered_as_a_claim(hub):
-    worker = Api(hub.anonymous.http, (await hub.admin.post("/v1/workers", name="far"))["token"])
+@pytest.fixture
+async def worker(hub):
+    """The real worker has a client of its own, whose replies nothing holds to the document."""
+    return Api(hub.anonymous.http, (await hub.admin.post("/v1/workers", name="far"))["token"])
+
+
+async def test_the_steps_of_a_call_are_answered_as_described(hub, worker, upstream):
+    await hub.provider("up", upstream.stdio(), declaration={"workers": ["far"]})
+    task_id = await hub.admin.submit("up.ask")
+    fence = (await worker.post("/v1/leases/claim", waitMs=10_000))["order"]["fence"]
+    await worker.post("/v1/leases/intent", fence=fence)
+
+    async def answer():
+        await reached(hub.admin, task_id, "waiting-input")
+        await hub.admin.post(f"/v1/tasks/{task_id}/input", response={"name": "Ann"})
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(answer)
+        question = {"message": "Who?", "requestedSchema": {"type": "object"}}
+        answers = await worker.post("/v1/leases/ask", fence=fence, requests={"who": question})
+    assert answers == {"responses": {"who": {"action": "accept", "content": {"name": "Ann"}}}}
+    assert await worker.post("/v1/leases/report", fence=fence, result=b'{"content": []}') == {}
+
+
+async def test_the_steps_of_a_trial_are_answered_as_described(hub, worker):
+    draft = {"harness": "claude-code", "files": entries({"tried/SKILL.md": skill("tried")})}
+    given = Raw(b'{"a": 1, "pad": "%b", "a": 2}' % (b"x" * 70_000))
+    trial = await hub.admin.post("/v1/trials", **draft, input=given, worker="far", idempotencyKey=new_key())
+    order = (await worker.post("/v1/leases/claim", waitMs=10_000, runs=True))["order"]
+    lease = {"fence": order["fence"]}
+    brief = await worker.post("/v1/leases/brief", **lease)
+    assert (order["taskId"], brief["skill"]["name"]) == (trial["taskId"], "tried")
+    assert brief["input"].startswith('{"a":2,"pad":')  # as it was checked
+    await worker.post("/v1/leases/start", **lease)
+    assert await worker.post("/v1/leases/note", **lease, step={"kind": "loaded"}) == {}
+    assert await worker.post("/v1/leases/report", **lease, result=b'{"answer": null, "outputs": []}') == {}
+
+
+@needs_sandbox
+async def test_a_handlers_verdicts_are_answered_as_described(hub):
+    source = "def handle(event): return event['subject']['result']"
+    for verdict in ({"decision": "pass"}, {"decision": "block", "code": "NO", "facts": {"a": 1}}):
+        fields = {"event": "afterResult", "language": "python", "subject": {"result": verdict}}
+        assert await hub.admin.post("/v1/hooks/test", source=source, **fields) == verdict
+
+
+async def test_a_claim_that_repeats_a_key_is_answered_as_a_claim(worker):
     key = new_key()
     for _ in range(2):
         assert (await worker.post("/v1/leases/claim", idempotencyKey=key))["order"] is None

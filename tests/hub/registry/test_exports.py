@@ -70,3 +70,10 @@ async def test_the_hub_records_who_received_which_revision_of_an_instruction(hub
 
     assert await seen_by(hub.admin) == [("mia", 2, "codex"), ("admin", 1, "claude-code")]
     assert await seen_by(mia) == [("mia", 2, "codex")]
+
+
+async def test_an_export_that_repeats_a_key_gives_the_files_again(hub):
+    asset_id = (await publish(hub, {"CLAUDE.md": "One\n"}))["claude"]
+    first = await export(hub.admin, asset_id, idempotencyKey="key-0001")
+    assert "One" in text(first)
+    assert await export(hub.admin, asset_id, idempotencyKey="key-0001") == first
