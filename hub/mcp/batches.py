@@ -9,6 +9,8 @@ from hub.mcp import jsonrpc
 from hub.mcp.channel import Channel, Outlet
 from hub.mcp.clients import OLDEST
 from hub.mcp.jsonrpc import RpcError
+from hub.operations.context import room_for_reply
+from store.errors import Code, HubError
 from store.jsontext import Json
 
 T = TypeVar("T")
@@ -41,12 +43,13 @@ class _Member:
 
 
 async def answer(
-    channel: Channel, messages: list[Json], handle: Callable[[Outlet, Json], Awaitable[None]]
+    channel: Channel, messages: list[Json], handle: Callable[[Outlet, Json], Awaitable[None]], max_bytes: int
 ) -> None:
     if channel.header(b"mcp-protocol-version") not in ("", OLDEST):
         raise RpcError(jsonrpc.INVALID_REQUEST, f"Only revision {OLDEST} has batches.", 400)
     if not 1 <= len(messages) <= MAX_MESSAGES:
         raise RpcError(jsonrpc.INVALID_REQUEST, f"A batch holds 1 to {MAX_MESSAGES} messages.", 400)
+    _limit_replies(max_bytes)
     sent = trio.Event()
     members = [_Member(channel, sent) for _ in messages]
 
@@ -61,3 +64,20 @@ async def answer(
         responses = b",".join(member.response for member in members if member.response)
         await channel.finish(b"[%b]" % responses if responses else None)
         sent.set()
+
+
+def _limit_replies(max_bytes: int) -> None:
+    """All the answers are held at once, and only a request's first large one waits for room."""
+    make_room, held = room_for_reply.get(), 0
+
+    async def make_limited_room(size: int) -> None:
+        nonlocal held
+        if held and held + size > max_bytes:
+            message = (
+                f"This batch's answers are larger than {max_bytes:,} bytes. Send this request on its own."
+            )
+            raise HubError(Code.RESULT_TOO_LARGE, message)
+        held += size
+        await make_room(size)
+
+    room_for_reply.set(make_limited_room)

@@ -4,6 +4,7 @@ In 2026-07-28 the question is a result, and the client repeats its request with 
 request on the call's event stream, and the answer comes in another POST.
 """
 
+import json
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Literal, TypeVar
 
@@ -11,13 +12,14 @@ import msgspec
 import trio
 from attrs import Factory, frozen
 
+from actors import bodies
 from hub.mcp.exchange import Exchange
 from hub.mcp.jsonrpc import INVALID_PARAMS, RpcError
-from hub.operations import steering
+from hub.operations import confirmations, steering
 from hub.operations.calls import Call
-from hub.operations.context import Context
+from hub.operations.context import ById, Context
 from hub.operations.steering import TaskInput
-from store import jsontext, shapes
+from store import hidden, jsontext, shapes
 from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject, Raw
 from store.tasks import inputs
@@ -35,11 +37,11 @@ _ALREADY_SETTLED = (Code.STATE_CONFLICT, Code.INPUT_EXPIRED)
 class InputRequired(Exception):  # noqa: N818
     """The request's answer is this result, which asks the client to come back with more."""
 
-    def __init__(self, exchange: Exchange, questions: Mapping[str, JsonObject], state: "State") -> None:
+    def __init__(self, questions: Mapping[str, JsonObject], sealed_state: str) -> None:
         self.result = {
             "resultType": "input_required",
             "inputRequests": as_requests(questions),
-            "requestState": exchange.seal(jsontext.encode(shapes.dump(state)).decode(), _subject(exchange)),
+            "requestState": sealed_state,
         }
 
 
@@ -63,10 +65,11 @@ class _Answer:
 _FIRST_TIME = State()
 
 
-def state_of(exchange: Exchange) -> State:
+async def state_of(exchange: Exchange) -> State:
     if "requestState" not in exchange.request.params:
         return _FIRST_TIME
-    return shapes.parse(State, jsontext.decode(exchange.unseal("requestState", _subject(exchange)) or "{}"))
+    text = exchange.unseal("requestState", await _subject(exchange))
+    return shapes.parse(State, jsontext.decode(text or "{}"))
 
 
 async def confirming(exchange: Exchange, state: State, start: Callable[[str | None], Awaitable[T]]) -> T:
@@ -83,9 +86,10 @@ async def confirming(exchange: Exchange, state: State, start: Callable[[str | No
         if error.code is not Code.CONFIRMATION_REQUIRED or answer or not _can_ask(exchange, "form"):
             raise
         refusal = error
-    question, args_digest = _confirmation_question(exchange, refusal), refusal.details["argsDigest"]
+    question = await _confirmation_question(exchange.context, refusal)
+    args_digest = refusal.details["argsDigest"]
     if exchange.client.modern:
-        raise InputRequired(exchange, {_CONFIRM: question}, State(args_digest))
+        raise InputRequired({_CONFIRM: question}, await _sealed(exchange, State(args_digest)))
     # A harness with nobody at it declines by itself, so a no leaves the request in the person's queue.
     return await start(args_digest if _agrees(await _ask(exchange, question)) else None)
 
@@ -106,7 +110,8 @@ async def relay(exchange: Exchange, call: Call) -> None:
     if waiting and all(_can_ask(exchange, each.get("mode", "form")) for each in questions.values()):
         if exchange.client.modern:
             ids = {pending.key: pending.id for pending in waiting}
-            raise InputRequired(exchange, questions, State(task_id=call.task_id, key=call.key, pending=ids))
+            state = State(task_id=call.task_id, key=call.key, pending=ids)
+            raise InputRequired(questions, await _sealed(exchange, state))
         if answer := await _ask(exchange, questions[waiting[0].key]):
             await pass_on(exchange.context, call.task_id, {waiting[0].id: answer})
             return
@@ -156,12 +161,11 @@ async def _ask(exchange: Exchange, question: JsonObject) -> JsonObject | None:
     return None
 
 
-def _confirmation_question(exchange: Exchange, refusal: HubError) -> JsonObject:
-    arguments = jsontext.pretty(exchange.request.arguments)
-    if len(arguments) > _SHOWN_CHARACTERS:
-        hidden, request_id = len(arguments) - _SHOWN_CHARACTERS, refusal.details["confirmationId"]
-        note = f"… and {hidden:,} more characters. Your queue at the hub shows them all, as {request_id}."
-        arguments = f"{arguments[:_SHOWN_CHARACTERS]}\n{note}"
+async def _confirmation_question(context: Context, refusal: HubError) -> JsonObject:
+    """It shows what would be sent. The request's own text could say one thing first and another later."""
+    request_id = refusal.details["confirmationId"]
+    stored = await confirmations.confirmation_arguments(context, ById(request_id))
+    arguments = _shown(await bodies.read(context.db.folder, stored.blob), request_id)
     return {
         "message": f"Run {refusal.details['tool']} with these arguments?\n{arguments}",
         "requestedSchema": {
@@ -173,6 +177,17 @@ def _confirmation_question(exchange: Exchange, refusal: HubError) -> JsonObject:
     }
 
 
+def _shown(arguments: bytes, request_id: str) -> str:
+    if len(arguments) <= jsontext.BULK_BYTES:
+        text = jsontext.pretty(Raw(arguments))
+    else:  # indenting can make them a hundred times as large
+        text = arguments[: jsontext.BULK_BYTES].decode(errors="ignore")
+    shown = hidden.spelled(text[:_SHOWN_CHARACTERS], lambda character: json.dumps(character)[1:-1])
+    if len(text) <= _SHOWN_CHARACTERS:
+        return shown
+    return f"{shown}\n… and more. Your queue at the hub has all {len(arguments):,} bytes, as {request_id}."
+
+
 def _agrees(answer: Json) -> bool:
     match answer:
         case {"action": "accept", "content": {"confirm": True}}:
@@ -180,7 +195,13 @@ def _agrees(answer: Json) -> bool:
     return False
 
 
-def _subject(exchange: Exchange) -> str:
-    params, given = exchange.request.params, exchange.request.arguments
-    arguments = jsontext.sha256(bytes(given)) if isinstance(given, Raw) else given
-    return jsontext.digest([params.get("name"), params.get("uri"), arguments])
+async def _sealed(exchange: Exchange, state: State) -> str:
+    return exchange.seal(jsontext.encode(shapes.dump(state)).decode(), await _subject(exchange))
+
+
+async def _subject(exchange: Exchange) -> str:
+    """What a repeated request must have in common with the first, however it spells it."""
+    request = exchange.request
+    return await exchange.context.hub.parsers.digest(
+        [request.params.get("name"), request.params.get("uri"), request.arguments]
+    )

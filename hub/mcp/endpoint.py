@@ -40,7 +40,8 @@ class Endpoint:
         try:
             message = await self._decode(channel, body)
             if isinstance(message, list):
-                await batches.answer(channel, message, partial(self._handle, context))
+                share = self._hub.settings.max_bytes_in_flight // 2  # the most that one client gets
+                await batches.answer(channel, message, partial(self._handle, context), share)
             else:
                 await self._handle(context, channel, message)
         except RpcError as error:

@@ -55,6 +55,7 @@ class Exchange:
     waiting: trio.CancelScope = Factory(trio.CancelScope)  # which the client's cancel notice ends
     replying: bool = False  # then that notice comes too late
     call: Call | None = None  # once one is admitted
+    key_argument: Json = None  # a control tool's `idempotencyKey`, once its arguments are parsed
 
     async def reply(self, result: JsonObject, *, cacheable: bool = False) -> None:
         if self.client.modern:

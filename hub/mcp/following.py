@@ -7,12 +7,11 @@ from functools import partial
 
 import trio
 
-from hub.mcp import elicitation, jsonrpc, results, task_handles
+from hub.mcp import elicitation, jsonrpc, keys, results, task_handles
 from hub.mcp.control import STOPS
 from hub.mcp.exchange import Exchange
 from hub.operations import calls, tasks
 from hub.operations.calls import Call, Delivery
-from store.errors import Code, HubError
 from store.jsontext import Bulk, Json, JsonObject
 from store.tasks.records import ENDED, Phase, Task
 
@@ -22,31 +21,17 @@ _PROGRESS_BACKLOG = 64
 _PROGRESS_MEMBERS = {"progress": int | float, "total": int | float, "message": str}
 
 
-def key_of(exchange: Exchange, stated: Json = None) -> str | None:
-    """The request's idempotency key, from its `_meta` or as `stated` among its arguments."""
-    key = exchange.request.meta.get("hub/idempotencyKey", stated)
-    if key is None and not (
-        exchange.context.hub.settings.require_idempotency_key and exchange.request.method == "tools/call"
-    ):
-        return None
-    if not (isinstance(key, str) and 8 <= len(key) <= 200):
-        raise HubError(Code.INVALID_PAYLOAD, '_meta["hub/idempotencyKey"] must be 8 to 200 characters.')
-    if stated not in (None, key):
-        raise HubError(Code.INVALID_PAYLOAD, 'idempotencyKey differs from _meta["hub/idempotencyKey"].')
-    return key
-
-
 async def follow(
     exchange: Exchange, name: str, arguments: Bulk, present: Callable[[Delivery, Call], JsonObject]
 ) -> None:
     """Call a catalog entry and reply. A HubError is the caller's to word; `exchange.call` says how far it got."""
-    context, state = exchange.context, elicitation.state_of(exchange)
+    context, state = exchange.context, await elicitation.state_of(exchange)
     if state.task_id:
         call = exchange.call = tasks.resume(context, state.task_id)
         call.key = state.key
         await elicitation.resume(exchange, call.task_id, state)
     else:
-        start = partial(calls.start, context, name, arguments, key_of(exchange))
+        start = partial(calls.start, context, name, arguments, keys.checked(exchange))
         call = exchange.call = await elicitation.confirming(exchange, state, start)
     takes_handle = exchange.client.tasks and exchange.request.method == "tools/call"
     async with calls.attending(context, call) if call.writes else _NOTHING_TO_RECORD:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeAlias
 
-from hub.mcp import clients, jsonrpc, prompts, resources, results, subscriptions, task_handles, tools
+from hub.mcp import clients, jsonrpc, prompts, resources, subscriptions, task_handles, tools
 from hub.mcp.elicitation import InputRequired
 from hub.mcp.exchange import SERVER_INFO, Exchange
 from hub.mcp.jsonrpc import RpcError
@@ -43,7 +43,7 @@ async def abandon(exchange: Exchange) -> None:
     error = HubError(Code.UPSTREAM_TIMEOUT, "The client stopped waiting. Nothing was cancelled.")
     if exchange.request.method != "tools/call":
         raise error
-    await exchange.reply(results.refusal(error, exchange.call))
+    await tools.refuse(exchange, error)
 
 
 async def _initialize(exchange: Exchange) -> None:

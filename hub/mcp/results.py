@@ -2,6 +2,7 @@
 
 import msgspec
 
+from hub.mcp import keys
 from hub.mcp.clients import OLDEST, Client
 from hub.operations.calls import Call, Delivery
 from store import jsontext
@@ -38,14 +39,18 @@ def of_tool(delivery: Delivery, call: Call, client: Client) -> JsonObject:
     return result
 
 
-def refusal(error: HubError, call: Call | None = None) -> JsonObject:
+def refusal(error: HubError, call: Call | None, key: str | None = None) -> JsonObject:
     """A result rather than a protocol error, so that the model sees it and can act on it."""
     words = f"{error.shown_code}: {error.message}"
     if call and call.joined:
         words += f" {_JOINED}"
     if call and error.code is Code.UPSTREAM_TIMEOUT and error.details.get("phase") != "failed":
         words += f' Call hub.task_result with taskId "{call.task_id}", not this tool again.'
-    meta = {"hub/error": error.to_json()} | (meta_of(call) if call else {})
+    meta: JsonObject = {"hub/error": error.to_json()}
+    if call:
+        meta |= meta_of(call)
+    elif key:
+        meta[keys.IN_META] = key
     return {"content": [text(words)], "isError": True, "_meta": meta}
 
 
@@ -56,7 +61,7 @@ def text(words: str) -> JsonObject:
 def meta_of(call: Call) -> JsonObject:
     meta: JsonObject = {"hub/taskId": call.task_id}
     if call.key:
-        meta["hub/idempotencyKey"] = call.key
+        meta[keys.IN_META] = call.key
     if call.deduplicated:
         meta["hub/deduplicated"] = True
     return meta

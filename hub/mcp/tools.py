@@ -3,7 +3,7 @@
 from functools import partial
 
 from hub import web
-from hub.mcp import elicitation, following, headers, pages, results
+from hub.mcp import elicitation, following, headers, keys, pages, results
 from hub.mcp.control import CONTROLS, Control
 from hub.mcp.definitions import Dialect, dialect_of
 from hub.mcp.exchange import Exchange
@@ -45,7 +45,11 @@ async def call_tool(exchange: Exchange) -> None:
         else:
             await _call_provider(exchange, name, arguments)
     except HubError as error:
-        await exchange.reply(results.refusal(error, exchange.call))
+        await refuse(exchange, error)
+
+
+async def refuse(exchange: Exchange, error: HubError) -> None:
+    await exchange.reply(results.refusal(error, exchange.call, keys.to_echo(exchange)))
 
 
 async def _call_provider(exchange: Exchange, name: str, arguments: Bulk) -> None:
@@ -60,7 +64,8 @@ async def _call_provider(exchange: Exchange, name: str, arguments: Bulk) -> None
 
 async def _call_control(exchange: Exchange, control: Control, given: Bulk) -> None:
     arguments = await web.parse_bulk(exchange.context.hub, given, signature_of(control.operation).bulk)
-    fields, key = control.fields(arguments), following.key_of(exchange, arguments.get("idempotencyKey"))
+    exchange.key_argument = arguments.get("idempotencyKey")
+    fields, key = control.fields(arguments), keys.checked(exchange)
 
     async def run(confirmation: str | None) -> Recorded:
         confirms = confirmation and "confirmation" in control.request_schema["properties"]
@@ -77,9 +82,9 @@ async def _call_control(exchange: Exchange, control: Control, given: Bulk) -> No
             )
         )
 
-    recorded = await elicitation.confirming(exchange, elicitation.state_of(exchange), run)
+    recorded = await elicitation.confirming(exchange, await elicitation.state_of(exchange), run)
     receipt = recorded.receipt
-    meta = {"hub/idempotencyKey": receipt.key, "hub/evidenceId": receipt.id}
+    meta = {keys.IN_META: receipt.key, "hub/evidenceId": receipt.id}
     # Some harnesses show their model only the text, and others only the structured content.
     await exchange.reply(
         {

@@ -78,7 +78,21 @@ async def test_a_key_among_the_arguments_must_agree_with_the_one_in_meta(agent):
         code_of(await wire.call("hub.upload_original", upload, idempotencyKey="key-0002"))
         == "INVALID_PAYLOAD"
     )
-    assert not (await wire.call("hub.upload_original", upload, idempotencyKey="key-0001"))["isError"]
+    first = await wire.call("hub.upload_original", upload, idempotencyKey="key-0001")
+    assert not first["isError"]
+    assert (await wire.call("hub.upload_original", upload, idempotencyKey=None))["_meta"] == first["_meta"]
+
+
+async def test_a_refusal_echoes_the_callers_key_and_makes_none_up(hub):
+    wire, key = Wire(hub.admin), {"idempotencyKey": "key-0001"}
+    for result, echoed in [
+        (await wire.call("up.absent", **key), "key-0001"),
+        (await wire.call("hub.task_status", **key), "key-0001"),
+        (await wire.call("hub.task_status", key), "key-0001"),
+        (await wire.call("up.absent", key), None),
+        (await wire.call("up.absent", idempotencyKey="x" * 201), None),
+    ]:
+        assert (result["isError"], result["_meta"].get("hub/idempotencyKey")) == (True, echoed)
 
 
 @pytest.mark.parametrize("settings", [{"require_idempotency_key": True}])
