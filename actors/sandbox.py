@@ -94,6 +94,13 @@ async def open_child(
             await child.wait()
 
 
+async def last_words(stream: trio.abc.ReceiveStream) -> str:
+    tail = b""
+    async for chunk in stream:
+        tail = (tail + chunk)[-500:]
+    return " ".join(tail.decode(errors="replace").split())
+
+
 @functools.cache
 def available() -> bool:
     """Whether `hiding` hides anything here. Containers often have bubblewrap but forbid its namespaces."""

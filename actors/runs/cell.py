@@ -75,18 +75,11 @@ async def open_cell(program: Program, room: Room) -> AsyncIterator[Cell]:
             await trio.lowlevel.wait_readable(ours)
             _, handed, *_ = socket.recv_fds(ours, 1, 1 + len(program.ports), socket.MSG_CMSG_CLOEXEC)
             if not handed:
-                cause = await last_words(child.stderr)
+                cause = await sandbox.last_words(child.stderr)
                 raise HubError(Code.SANDBOX_UNAVAILABLE, f"The run's sandbox did not start: {cause}")
             held.callback(os.close, handed[0])
             sockets = [held.enter_context(trio.socket.socket(fileno=each)) for each in handed[1:]]
             yield Cell(child, [trio.SocketListener(each) for each in sockets], handed[0])
-
-
-async def last_words(stream: trio.abc.ReceiveStream) -> str:
-    tail = b""
-    async for chunk in stream:
-        tail = (tail + chunk)[-500:]
-    return " ".join(tail.decode(errors="replace").split())
 
 
 def read_outputs(workspace: int, max_bytes: int) -> dict[str, bytes]:

@@ -10,6 +10,7 @@ import httpx2
 import trio
 from attrs import define, field
 
+from actors import sandbox
 from actors.runs import cell
 from actors.runs.cell import Cell, Room
 from actors.runs.desk import RunDesk
@@ -73,7 +74,7 @@ class _Sitting:
                     self.answer = text[:_MAX_ANSWER_CHARACTERS]
 
     async def hear_complaints(self, stderr: trio.abc.ReceiveStream) -> None:
-        self.complaint = await cell.last_words(stderr)
+        self.complaint = await sandbox.last_words(stderr)
 
 
 class Performer:

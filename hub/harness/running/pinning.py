@@ -5,6 +5,7 @@ from pathlib import Path
 
 import trio
 
+from actors import sandbox
 from actors.runs import cell
 from actors.runs.cell import Program, Room
 from hub.harness.adapters import headless_for
@@ -59,10 +60,10 @@ async def version_of(harness: str, executable: str, room: Room) -> str:
     with trio.move_on_after(_VERSION_SECONDS):
         program = Program([executable, "--version"], headless_for(harness).environment)
         async with cell.open_cell(program, room) as running:
-            said = await cell.last_words(running.child.stdout)
+            said = await sandbox.last_words(running.child.stdout)
             if found := re.search(r"\d+\.\d+[\w.+-]{0,60}", said):
                 return found[0]
-            said = await cell.last_words(running.child.stderr) or said
+            said = await sandbox.last_words(running.child.stderr) or said
     message = (
         f"In the sandbox, `{Path(executable).name} --version` gave no version: {said}. Check its runtime."
     )
