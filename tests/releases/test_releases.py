@@ -7,8 +7,12 @@ import pytest
 from store.database import Reader
 from store.folder import DataFolder
 from store.migrations import STEPS, migrate
+from store.runs.runners import Runners
 from store.upkeep.verifying import verify
-from tests.releases import HERE, reopened
+from tests.hub.governance import passwords
+from tests.hub.oauth.steps import Client
+from tests.hubs import PASSWORD, Api
+from tests.releases import EVENT, HERE, KEYED_CALL, reopened
 
 
 @pytest.fixture(params=range(1, len(STEPS) + 1))
@@ -33,13 +37,29 @@ def schema_of(folder):
         return sorted(db.values("SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL"))
 
 
-async def test_a_released_folder_opens_whole_and_answers_as_it_did(release):
+async def old_secrets_still_work(hub, secrets):
+    http, oauth, webhook = hub.anonymous.http, secrets["oauth"], secrets["webhook"]
+    assert await hub.anonymous.post("/v1/login", username="owner", password=PASSWORD)
+    assert await hub.anonymous.post(
+        "/v1/invitations/accept", invitation=secrets["invitation"], password=PASSWORD
+    )
+    assert (await Api(http, webhook["token"]).post(webhook["path"], **EVENT))["deduplicated"]
+    assert await Api(http, secrets["agent"]).get("/v1/tools")
+    client = Client(hub, oauth["client_id"])
+    assert await client.api(await client.refresh(oauth)).get("/v1/tools")
+
+
+async def test_a_released_folder_opens_whole_and_answers_as_it_did(release, monkeypatch):
+    passwords.make_cheap(monkeypatch)
     folder, recorded = release
-    async with reopened(folder.path, recorded["now"]) as people:
+    async with reopened(folder.path, recorded["now"]) as (hub, people):
         for who, answers in recorded["answers"].items():
             for path, old in answers.items():
                 new = await people[who].request("GET", path)
                 assert new.text == old or within(json.loads(old), new.json()), f"{path} as {who}"
+        await old_secrets_still_work(hub, recorded["secrets"])
+        assert (await people["owner"].call(**KEYED_CALL))["deduplicated"]
+    assert Runners(folder).read("default").version == "1.2.3"
     assert verify(folder, lambda *_: None)["problems"] == []
 
 
