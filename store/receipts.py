@@ -24,7 +24,9 @@ class Attempt:
     scope: str
     action: str
     key: str
-    digest: str  # of the request's canonical content, without its secrets
+    digest: (
+        str  # of the request's canonical content, with no password and a credential only as its fingerprint
+    )
 
 
 @frozen

@@ -1,5 +1,6 @@
 """Encryption of secrets at rest, under a key that lives beside the database rather than in it."""
 
+import hmac
 import os
 from typing import Self
 
@@ -16,6 +17,7 @@ _NONCE_BYTES = 12
 class Vault:
     def __init__(self, key: bytes) -> None:
         self._cipher = AESGCM(key)
+        self._fingerprint_key = hmac.digest(key, b"fingerprint", "sha256")
 
     @classmethod
     def open(cls, folder: DataFolder) -> Self:
@@ -28,6 +30,10 @@ class Vault:
             )
             raise HubError(Code.STORE_UNAVAILABLE, message)
         return cls(key)
+
+    def fingerprint(self, secret: str) -> str:
+        """Tells two secrets apart. Without the vault key, nobody can try guesses against it."""
+        return hmac.digest(self._fingerprint_key, secret.encode(), "sha256").hex()
 
     def seal(self, secret: str, label: str) -> bytes:
         """`label` names the record, so that a sealed secret copied into another record does not open."""
