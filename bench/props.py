@@ -2,8 +2,6 @@
 
 import re
 import secrets
-import threading
-import time
 from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
@@ -243,18 +241,12 @@ class Props:
         return {"id": lease["_task"]}
 
     def question(self) -> Fields:
-        """Someone answers it as soon as it is asked."""
-        lease = self.sent()
+        return {**self.sent(), "requests": {"sure": {"message": "Sure?"}}}
 
-        def answer() -> None:
-            deadline = time.monotonic() + 10
-            while time.monotonic() < deadline:
-                with suppress(BenchError):
-                    self.post("/tasks/{id}/input", {"id": lease["_task"], "action": "decline"})
-                    return
-
-        threading.Thread(target=answer).start()
-        return {**lease, "requests": {"sure": {"message": "Sure?"}}}
+    def answered(self) -> Fields:
+        asked = self.post("/leases/ask", question := self.question())
+        self.post("/tasks/{id}/input", {"id": question["_task"], "action": "decline"})
+        return {"_token": question["_token"], "fence": question["fence"], **asked}
 
     def leased_run(self) -> Fields:
         worker, skill = self.worker(), self.asset("/harness/import", self.skill())

@@ -67,6 +67,7 @@ REQUESTS = {
     ),
     **at(Props.leased, "POST /v1/leases/intent"),
     **at(Props.question, "POST /v1/leases/ask"),
+    **at(Props.answered, "POST /v1/leases/answers"),
     **at(Props.leased_run, "POST /v1/leases/start"),
     **at(lambda p: {**p.leased_run(), "step": {"kind": "loaded"}}, "POST /v1/leases/note"),
 }

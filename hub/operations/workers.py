@@ -1,6 +1,5 @@
 """Managing workers on other machines, and the worker protocol as they speak it."""
 
-from collections.abc import Mapping
 from typing import Annotated, TypeAlias, TypedDict
 
 import msgspec
@@ -11,19 +10,22 @@ from msgspec import Meta
 from hub.operations.context import Context, InScope
 from hub.operations.replies import replayed
 from store import shapes
+from store.database import Transaction
 from store.errors import Code, HubError, not_found
 from store.identity import scopes, tokens
+from store.identity.callers import Caller
 from store.identity.roles import TokenKind
 from store.jsontext import Json, JsonObject, Raw
 from store.outcomes import Answered, Lost, Outcome, Question, Refused
 from store.runs.orders import RunOrder
 from store.shapes import Name
 from store.signals import Lane
-from store.tasks import leases, workers
+from store.tasks import leases, questions, workers
 from store.tasks.leases import Order, RemoteClaimant
 from store.tasks.workers import AddedWorker, Renewed, RevokedWorker, WorkerView
 
 Fence: TypeAlias = Annotated[int, Meta(ge=1, lt=2**63 - 1)]
+PollMs: TypeAlias = Annotated[int, Meta(ge=0, le=30_000)]
 
 
 @frozen
@@ -34,7 +36,7 @@ class NamedWorker:
 
 @frozen
 class Claim:
-    wait_ms: Annotated[int, Meta(ge=0, le=30_000)] = 0
+    wait_ms: PollMs = 0
     skip: tuple[str, ...] = ()  # providers that already have their share of the worker
     runs: bool = False  # in place of calls
 
@@ -63,6 +65,13 @@ class Asking:
 
 
 @frozen
+class Awaiting:
+    fence: Fence
+    pending_input_ids: tuple[str, ...]
+    wait_ms: PollMs = 0
+
+
+@frozen
 class Failure:
     code: Code
     message: str
@@ -88,8 +97,14 @@ class Release(TypedDict):
     secret: str | None
 
 
+class Asked(TypedDict):
+    pendingInputIds: list[str]
+
+
 class Answers(TypedDict):
-    responses: Mapping[str, JsonObject]
+    """One for each pending input, in their order, once none is open."""
+
+    responses: list[JsonObject] | None
 
 
 class Acknowledgement(TypedDict):
@@ -149,10 +164,22 @@ async def intent(context: Context, request: Leased) -> Acknowledgement:
     return {}
 
 
-async def ask(context: Context, request: Asking) -> Answers:
-    return {
-        "responses": await context.hub.desk.ask(_order(context, request.fence), Question(request.requests))
-    }
+async def ask(context: Context, request: Asking) -> Asked:
+    hub, order = context.hub, _order(context, request.fence)
+    requests = (await hub.desk.masked(order, Question(request.requests))).requests
+
+    def pose(tx: Transaction, _: Caller) -> Asked:
+        return {"pendingInputIds": questions.pose(tx, order.fence, requests, hub.settings.input_life)}
+
+    return await context.write(pose)
+
+
+async def answers(context: Context, request: Awaiting) -> Answers:
+    """A long poll for the answers to what was asked."""
+    order, responses = _order(context, request.fence), None
+    with trio.move_on_after(request.wait_ms / 1000):
+        responses = await context.hub.desk.answers(order, list(dict.fromkeys(request.pending_input_ids)))
+    return {"responses": responses}
 
 
 async def report(context: Context, request: Report) -> Acknowledgement:

@@ -1,5 +1,6 @@
 """The worker protocol, spoken to a hub over HTTP."""
 
+import secrets
 from collections.abc import Iterable, Mapping
 
 import httpx2
@@ -17,7 +18,9 @@ from store.runs.steps import Step
 from store.tasks.leases import Order
 
 _PATIENCE_SECONDS = 60
+_ANSWERS_POLL_MS = 25_000
 _RETRY_SECONDS = 1
+_PASSING = (Code.HUB_UNREACHABLE, Code.STORE_UNAVAILABLE, Code.RATE_LIMITED)
 
 log = structlog.get_logger()
 
@@ -57,9 +60,14 @@ class RemoteDesk:
         self._progress[order.fence] = progress
 
     async def ask(self, order: Order, question: Question) -> Mapping[str, JsonObject]:
-        reply = await self._post("ask", {"fence": order.fence, "requests": question.requests}, patience=None)
-        responses: Mapping[str, JsonObject] = reply["responses"]
-        return responses
+        """The wait is a series of short polls, so that neither a proxy's timeout nor a restart ends it."""
+        asking = {"fence": order.fence, "requests": question.requests, "idempotencyKey": secrets.token_hex()}
+        pending_ids = (await self._insist("ask", asking))["pendingInputIds"]
+        poll = {"fence": order.fence, "pendingInputIds": pending_ids, "waitMs": _ANSWERS_POLL_MS}
+        responses = None
+        while responses is None:
+            responses = (await self._insist("answers", poll))["responses"]
+        return dict(zip(question.requests, responses, strict=True))
 
     async def brief(self, order: RunOrder) -> JsonObject:
         return dict(await self._insist("brief", {"fence": order.fence}))
@@ -81,23 +89,23 @@ class RemoteDesk:
         await self._insist("report", {"fence": order.fence} | told)
 
     async def _insist(self, step: str, body: JsonObject) -> Json:
-        """Outlast a hub that restarts. Each of these steps is harmless to repeat."""
+        """Outlast a hub that is busy or restarts. Each of these steps is harmless to repeat."""
         cause = None
         while True:
             try:
                 return await self._post(step, body)
             except HubError as error:
-                if error.code not in (Code.HUB_UNREACHABLE, Code.STORE_UNAVAILABLE):
+                if error.code not in _PASSING:
                     raise
                 if error.message != cause:
                     cause = error.message
                     log.warning("trying again", step=step, fence=body["fence"], cause=cause)
             await trio.sleep(_RETRY_SECONDS)
 
-    async def _post(self, step: str, body: JsonObject, patience: float | None = _PATIENCE_SECONDS) -> Json:
+    async def _post(self, step: str, body: JsonObject) -> Json:
         try:
             response = await self._http.post(
-                f"/v1/leases/{step}", content=jsontext.encode(body), timeout=patience
+                f"/v1/leases/{step}", content=jsontext.encode(body), timeout=_PATIENCE_SECONDS
             )
         except httpx2.HTTPError as failure:
             message = f"The hub at {self._http.base_url} did not answer ({address.cause_of(failure)})."

@@ -71,6 +71,8 @@ def close_all(tx: Transaction, task: Task, status: str, **facts: str) -> None:
 def responses(db: Reader, task_id: str, pending_ids: Sequence[str]) -> list[JsonObject] | None:
     """What to tell the upstream, once none of these is open. No answer is a cancel, not a decline."""
     by_id = {pending.id: pending for pending in of_task(db, task_id)}
+    if not by_id.keys() >= set(pending_ids):
+        raise not_found("such pending input")
     asked = [by_id[pending_id] for pending_id in pending_ids]
     if any(pending.status == "open" for pending in asked):
         return None

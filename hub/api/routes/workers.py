@@ -10,6 +10,7 @@ ROUTES = [
     Route("POST", "/v1/leases/release", workers.release),
     Route("POST", "/v1/leases/intent", workers.intent),
     Route("POST", "/v1/leases/ask", workers.ask, lambda settings: settings.max_result_bytes),
+    Route("POST", "/v1/leases/answers", workers.answers),
     # A result travels as base64.
     Route("POST", "/v1/leases/report", workers.report, lambda settings: 2 * settings.max_result_bytes),
 ]

@@ -66,5 +66,12 @@ ROWS = [
     Row("POST /v1/leases/release", WORKER, fields={"fence": 1}, then=NO_LEASE, scoped=False),
     Row("POST /v1/leases/intent", WORKER, fields={"fence": 1}, then=NO_LEASE, scoped=False),
     Row("POST /v1/leases/ask", WORKER, fields={"fence": 1, "requests": {}}, then=NO_LEASE, scoped=False),
+    Row(
+        "POST /v1/leases/answers",
+        WORKER,
+        fields={"fence": 1, "pendingInputIds": []},
+        then=NO_LEASE,
+        scoped=False,
+    ),
     Row("POST /v1/leases/report", WORKER, fields={"fence": 1}, then=NO_LEASE, scoped=False),
 ]

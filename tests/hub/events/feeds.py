@@ -25,7 +25,9 @@ async def a_task(hub, owner=None, phase="queued", *, private=False, scope="main"
     def create(tx):
         scope_id = tx.value("SELECT id FROM scopes WHERE name = ?", scope)
         reader_id, given = caller.id if private else EVERYONE, blobs.prepare(tx.folder, b"{}")
-        return records.create(tx, caller.id, scope_id, reader_id, Flow.EXECUTION, "Work", Phase(phase), given).id
+        return records.create(
+            tx, caller.id, scope_id, reader_id, Flow.EXECUTION, "Work", Phase(phase), given
+        ).id
 
     return await hub.services.writer.submit(create)
 
