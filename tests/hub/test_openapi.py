@@ -1,13 +1,12 @@
 import httpx2
 import jsonschema_rs
 import pytest
-import trio
 
 from hub.api.routes import all_routes
 from store.jsontext import Raw
 from tests import described
 from tests.hub.registry.uploads import entries, skill
-from tests.hubs import Api, new_key, reached
+from tests.hubs import Api, new_key
 from tests.sandboxing import needs_sandbox
 
 WHOAMI = {"username": "ann", "tokenKind": "agent", "expiresAt": None, "roles": {"main": "member"}}
@@ -77,15 +76,12 @@ async def test_the_steps_of_a_call_are_answered_as_described(hub, worker, upstre
     fence = (await worker.post("/v1/leases/claim", waitMs=10_000))["order"]["fence"]
     await worker.post("/v1/leases/intent", fence=fence)
 
-    async def answer():
-        await reached(hub.admin, task_id, "waiting-input")
-        await hub.admin.post(f"/v1/tasks/{task_id}/input", response={"name": "Ann"})
-
-    async with trio.open_nursery() as nursery:
-        nursery.start_soon(answer)
-        question = {"message": "Who?", "requestedSchema": {"type": "object"}}
-        answers = await worker.post("/v1/leases/ask", fence=fence, requests={"who": question})
-    assert answers == {"responses": {"who": {"action": "accept", "content": {"name": "Ann"}}}}
+    question = {"message": "Who?", "requestedSchema": {"type": "object"}}
+    asked = await worker.post("/v1/leases/ask", fence=fence, requests={"who": question})
+    assert await worker.post("/v1/leases/answers", fence=fence, **asked) == {"responses": None}
+    await hub.admin.post(f"/v1/tasks/{task_id}/input", response={"name": "Ann"})
+    answers = await worker.post("/v1/leases/answers", fence=fence, **asked)
+    assert answers == {"responses": [{"action": "accept", "content": {"name": "Ann"}}]}
     assert await worker.post("/v1/leases/report", fence=fence, result=b'{"content": []}') == {}
 
 
