@@ -1,6 +1,7 @@
 """JSON without loss, and the canonical form that digests are taken over."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any, TypeAlias
@@ -18,6 +19,13 @@ BULK_BYTES = 64 * 1024
 MAX_DEPTH = 128
 KEPT_DEPTH = 2 * MAX_DEPTH  # for what was let in before: under a higher setting, or since wrapped in a record
 
+# The canonical form writes out so many zeros. More get an exponent, or `1e400` would grow eightyfold.
+_MOST_ZEROS = 30
+_TOO_MANY_ZEROS = b"0" * (_MOST_ZEROS + 1)
+_STRING_OR_ROUND_INTEGER = re.compile(
+    rb'"(?:[^"\\]++|\\.)*+"|(?<![\d.eE+-])(-?\d++)(?<=%s)(?![.eE])' % _TOO_MANY_ZEROS
+)
+
 
 def _exact(literal: str) -> float | Decimal:
     """A float where that keeps the number's value, else a Decimal."""
@@ -34,7 +42,7 @@ def _one_spelling(literal: str) -> Raw:
     if not digits:
         return Raw(b"0")
     power = int(exponent or 0) - len(fraction) + len(written) - len(digits)
-    tail = "0" * power if 0 <= power <= 400 else f"e{power}"
+    tail = "0" * power if 0 <= power <= _MOST_ZEROS else f"e{power}"
     return Raw(f"{'-' * (literal[0] == '-')}{digits}{tail}".encode())
 
 
@@ -90,7 +98,10 @@ def opens_with(text: bytes | Raw, opening: bytes) -> bool:
 
 def canonical(value: Json) -> bytes:
     """The same bytes for the same value, whatever its key order, spacing and number spelling."""
-    return _canonical_encoder.encode(_read(_canonical_decoder, encode(value), MAX_DEPTH))
+    text = encode(value)
+    if _TOO_MANY_ZEROS in text:  # an integer reaches `_one_spelling` only if it has an exponent
+        text = _STRING_OR_ROUND_INTEGER.sub(lambda found: found[0] + (b"e0" if found[1] else b""), text)
+    return _canonical_encoder.encode(_read(_canonical_decoder, text, MAX_DEPTH))
 
 
 def digest(value: Json) -> str:

@@ -1,6 +1,7 @@
 import json
 from decimal import Decimal
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -40,6 +41,16 @@ def test_numbers_keep_their_value_and_share_a_digest_only_if_equal(one, other):
     assert Decimal(jsontext.encode(jsontext.decode(one)).decode()) == Decimal(one)
     same_digest = jsontext.digest(jsontext.decode(one)) == jsontext.digest(jsontext.decode(other))
     assert same_digest == (Decimal(one) == Decimal(other))
+
+
+@pytest.mark.parametrize("zeros", [29, 30, 31, 400, 1000])
+def test_a_round_number_has_one_short_canonical_form(zeros):
+    written = f"-25{'0' * zeros}"
+    spellings = (written, f"{written}.0", f"{written}e0", f"-2.5e{zeros + 1}")
+    [form] = {jsontext.canonical(jsontext.Raw(spelling)) for spelling in spellings}
+    assert Decimal(form.decode()) == Decimal(written)
+    assert len(form) < 40
+    assert jsontext.decode(jsontext.canonical([f'\\" {written} '])) == [f'\\" {written} ']
 
 
 def test_nesting_is_allowed_exactly_to_the_limit():
