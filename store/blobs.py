@@ -92,6 +92,7 @@ def hold(tx: Transaction, blob: Blob, task_id: str = SHARED) -> None:
     A task gets its own copy of a small body. Ids sort by time, so that copy goes to the end of the index, while
     finding a shared one writes a random page of it, which costs more the larger the store is.
     """
+    _require_unexpired(blob)
     # The sweep also runs in the writer, so a file that is here now stays.
     if blob.inline is None and not path_of(tx.folder, blob.sha256).exists():
         raise HubError(
@@ -161,11 +162,7 @@ def size_of(db: Reader, digest: str, task_id: str | None) -> int | None:
 
 def read(folder: DataFolder, blob: Blob) -> bytes:
     """The bytes, checked against their SHA. Beyond INLINE_BYTES this blocks on the disk."""
-    if blob.inline == b"" and blob.size:
-        message = (
-            "These bytes were removed by their scope's policy. Their SHA-256 and size are still on record."
-        )
-        raise HubError(Code.BODY_EXPIRED, message, sha256=blob.sha256)
+    _require_unexpired(blob)
     data = _read_once(path_of(folder, blob.sha256)) if blob.inline is None else blob.inline
     if sha256(data) != blob.sha256:
         raise damaged(blob.sha256)
@@ -208,6 +205,14 @@ def path_of(folder: DataFolder, digest: str) -> Path:
 def damaged(digest: str) -> HubError:
     message = "The stored bytes are missing or do not match their SHA-256. Ask the operator to restore them."
     return HubError(Code.SOURCE_HASH_MISMATCH, message, sha256=digest)
+
+
+def _require_unexpired(blob: Blob) -> None:
+    if blob.inline == b"" and blob.size:
+        message = (
+            "These bytes were removed by their scope's policy. Their SHA-256 and size are still on record."
+        )
+        raise HubError(Code.BODY_EXPIRED, message, sha256=blob.sha256)
 
 
 def _place_for(folder: DataFolder, digest: str) -> Path:

@@ -28,6 +28,8 @@ async def test_old_private_bodies_give_their_space_back_and_all_else_stays(hub, 
         assert (await agent.get(f"/v1/evidence/{call['evidenceId']}"))["sha256"] == call["sha256"]
         with refused("BODY_EXPIRED"):
             await agent.get(f"/v1/evidence/{call['evidenceId']}/content")
+        with refused("BODY_EXPIRED"):
+            await agent.post("/v1/snapshots", name="too late", items=[call["evidenceId"]], private=True)
     task = await agent.get(f"/v1/tasks/{old[0]['taskId']}")
     assert (task["phase"], task["input"]) == ("delivered", None)
     for call in (cited, shared, young):
