@@ -1,10 +1,21 @@
 """Users' JSON Schemas: compiling one, and holding a value to it, with a refusal of one line."""
 
+import re
+
 import jsonschema_rs
 from jsonschema_rs import Validator
 
+from store import jsontext
 from store.errors import Code, HubError
 from store.jsontext import Json
+
+_FORM_DEPTH = 8  # a form's deepest field, a list of titled choices, takes six levels
+_REFERENCE = re.compile(rb'"\$\w*[rR]ef":')
+
+
+def is_form(schema: Json) -> bool:
+    """Whether it is shallow and has no references. Any other can take exponential time to evaluate."""
+    return not (jsontext.nests_deeper(schema, _FORM_DEPTH) or _REFERENCE.search(jsontext.encode(schema)))
 
 
 def compiled(schema: Json, whose: str, advice: str = "") -> Validator:

@@ -57,7 +57,7 @@ encode = msgspec.json.Encoder(decimal_format="number").encode
 def decode(text: bytes | bytearray | str | Raw, max_depth: int = MAX_DEPTH) -> Json:
     """Parse JSON, keeping every digit. Malformed or too deeply nested text is INVALID_PAYLOAD."""
     value = _read(_decoder, text, max_depth)
-    if len(text) > 2 * max_depth and _nests_deeper(value, max_depth):
+    if len(text) > 2 * max_depth and nests_deeper(value, max_depth):
         raise _too_deep(max_depth)
     return value
 
@@ -116,20 +116,7 @@ def pretty(value: Json) -> str:
     return msgspec.json.format(encode(value), indent=2).decode()
 
 
-def _read(decoder: msgspec.json.Decoder[Any], text: bytes | bytearray | str | Raw, max_depth: int) -> Json:
-    try:
-        return decoder.decode(text)
-    except RecursionError:
-        raise _too_deep(max_depth) from None
-    except InvalidOperation:
-        raise HubError(
-            Code.INVALID_PAYLOAD, "The JSON holds a number whose exponent is out of range."
-        ) from None
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise HubError(Code.INVALID_PAYLOAD, f"This is not valid JSON: {error}.") from None
-
-
-def _nests_deeper(value: Json, limit: int) -> bool:
+def nests_deeper(value: Json, limit: int) -> bool:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(limit):
         if not level:
@@ -141,6 +128,19 @@ def _nests_deeper(value: Json, limit: int) -> bool:
             if type(child) is dict or type(child) is list
         ]
     return bool(level)
+
+
+def _read(decoder: msgspec.json.Decoder[Any], text: bytes | bytearray | str | Raw, max_depth: int) -> Json:
+    try:
+        return decoder.decode(text)
+    except RecursionError:
+        raise _too_deep(max_depth) from None
+    except InvalidOperation:
+        raise HubError(
+            Code.INVALID_PAYLOAD, "The JSON holds a number whose exponent is out of range."
+        ) from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise HubError(Code.INVALID_PAYLOAD, f"This is not valid JSON: {error}.") from None
 
 
 def _too_deep(limit: int) -> HubError:

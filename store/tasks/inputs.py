@@ -55,8 +55,9 @@ def respond(
     pending = _answerable(tx, task, pending_id)
     response: JsonObject = {"action": action}
     if action == "accept" and (schema := jsontext.decode(pending.request).get("requestedSchema")) is not None:
-        validator = fitting.compiled(schema, "The question's schema", "Decline it.")
-        fitting.require_fit(validator, content or {}, "The response does not fit the question")
+        if fitting.is_form(schema):  # nobody has approved it, so any other is left for the upstream to check
+            validator = fitting.compiled(schema, "The question's schema", "Decline it.")
+            fitting.require_fit(validator, content or {}, "The response does not fit the question")
         response["content"] = content or {}
     _close(tx, task, pending, "answered", response)
     _resume_if_all_closed(tx, task)

@@ -213,8 +213,13 @@ class Call:
         self.do_slow_read(gate)
         return result
 
-    def do_ask(self, message="Your name?", gate=None):
-        schema = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
+    def do_ask(self, message="Your name?", gate=None, **keywords):
+        schema = {
+            "type": "object",
+            "properties": {"name": {"type": "string"}},
+            "required": ["name"],
+            **keywords,
+        }
         question = {"message": message, "requestedSchema": schema}
         if gate:
             self.do_slow_read(gate)

@@ -30,6 +30,16 @@ async def test_an_upstreams_question_waits_for_the_owner_and_continues_the_opera
         await ada.post(path, response={"name": "again"})
 
 
+async def test_a_questions_schema_that_would_take_for_ever_is_not_evaluated(agent):
+    doubling = {f"d{depth}": {"allOf": [{"$ref": f"#/$defs/d{depth + 1}"}] * 2} for depth in range(24)}
+    task_id = await agent.submit("up.ask", {"$defs": doubling | {"d24": False}, "$ref": "#/$defs/d0"})
+    await reached(agent, task_id, "waiting-input")
+
+    await agent.post(f"/v1/tasks/{task_id}/input", response={"name": "Ada"})
+
+    assert text_of((await agent.ended(task_id))["result"]) == "hello Ada"
+
+
 async def test_an_unanswered_question_expires_and_the_upstream_is_told(hub, agent):
     task_id = await agent.submit("up.ask")
     await reached(agent, task_id, "waiting-input")
