@@ -23,7 +23,7 @@ class Materials(Subject):
     ) -> Json:
         """Make `content` the current revision of the source `name`."""
         fields = {"name": name, "mediaType": media_type, "private": private, "sha256": sha256(content)}
-        return self.client.upload("/v1/originals", content=content, headers=None, progress=progress, **fields)
+        return self.client.upload("/v1/originals", content=content, progress=progress, **fields)
 
     def propose(self, original_id: str) -> Json:
         return self.client.post("/v1/originals/{}/propose", original_id)

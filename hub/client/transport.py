@@ -23,11 +23,7 @@ _RETRY_PAUSES = (0, 0.25, 1)  # the first retry is for a kept connection that th
 _CHUNK_BYTES = 256 * 1024
 _CACHED_LISTS = 64
 # How a proxy tells that its own connection to the hub broke.
-_BREAKS: dict[int, type[OSError]] = {
-    HTTPStatus.BAD_GATEWAY: ConnectionError,
-    HTTPStatus.SERVICE_UNAVAILABLE: ConnectionError,
-    HTTPStatus.GATEWAY_TIMEOUT: TimeoutError,
-}
+_BREAKS = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE)
 
 
 def new_key() -> str:
@@ -83,14 +79,13 @@ class Client:
         /,
         *ids: str,
         content: bytes,
-        headers: Mapping[str, str] | None = None,
         progress: Progress | None = None,
         **query: Json,
     ) -> Json:
         """POST bytes as they are, with the fields in the query."""
         fields = {"idempotencyKey": new_key()} | self._fields(query)
         target = self._target(path, ids, fields)
-        return self._data(*self._exchange("POST", target, content, headers or {}, fields, progress))
+        return self._data(*self._exchange("POST", target, content, {}, fields, progress))
 
     def download(self, path: str, /, *ids: str, progress: Progress | None = None, **query: Json) -> bytes:
         """Stored bytes, once they have matched the digest that came with them."""
@@ -145,25 +140,32 @@ class Client:
         progress: Progress | None = None,
     ) -> tuple[HTTPResponse, bytes]:
         """Send a request again if the connection breaks under it. That is safe, since a write keeps its key."""
-        pauses, sent_key = iter(_RETRY_PAUSES), None
+        pauses, key = iter(_RETRY_PAUSES), fields.get("idempotencyKey")
+        in_doubt = False  # whether a write may have reached the hub without its answer coming back
         while True:
-            may_retry = sent_key is not None
+            lost = False  # whether that could be so for this attempt
             try:
                 self._connect(self._connection, fields)
-                may_retry, sent_key = True, fields.get("idempotencyKey")
+                lost = True
                 response = self._send(self._connection, method, target, content, headers, progress)
                 body = response.read()
-                if (broken := _BREAKS.get(response.status)) and not envelopes.error_in(body):
-                    raise broken(f"a proxy says HTTP {response.status} {response.reason}")
-                return response, body
             except (OSError, HTTPException) as error:
                 self.close()
-                if not may_retry or isinstance(error, TimeoutError) or (pause := next(pauses, None)) is None:
-                    raise self._unreachable(error, sent_key) from None
-                time.sleep(pause)
+                failure = self._unreachable(error)
+                again = (lost or in_doubt) and not isinstance(error, TimeoutError)
             except BaseException:
                 self.close()
                 raise
+            else:
+                if response.status < HTTPStatus.BAD_REQUEST:
+                    return response, body
+                failure = envelopes.refusal(self.url, response.status, body)
+                lost = response.status >= HTTPStatus.INTERNAL_SERVER_ERROR and not envelopes.error_in(body)
+                again = lost and response.status in _BREAKS
+            in_doubt |= lost and key is not None
+            if not again or (pause := next(pauses, None)) is None:
+                raise _naming_key(failure, str(key)) if in_doubt else failure
+            time.sleep(pause)
 
     def _connect(self, connection: HTTPConnection, fields: JsonObject) -> None:
         try:
@@ -195,12 +197,9 @@ class Client:
             return reply["data"]
         raise envelopes.refusal(self.url, response.status, body)
 
-    def _unreachable(self, error: Exception, sent_key: str | None = None) -> HubError:
+    def _unreachable(self, error: Exception) -> HubError:
         message = f"No answer from the hub at {self.url} ({getattr(error, 'strerror', None) or error})."
-        if sent_key is None:
-            return HubError(Code.HUB_UNREACHABLE, f"{message} Check the address, and that `hub serve` runs.")
-        message += f" The request may have arrived. It is safe to repeat with the idempotency key {sent_key}."
-        return HubError(Code.HUB_UNREACHABLE, message, idempotencyKey=sent_key)
+        return HubError(Code.HUB_UNREACHABLE, f"{message} Check the address, and that `hub serve` runs.")
 
 
 class Subject:
@@ -208,6 +207,14 @@ class Subject:
 
     def __init__(self, client: Client) -> None:
         self.client = client
+
+
+def _naming_key(failure: HubError, key: str) -> HubError:
+    """A failure that invites another try says with which key, unless the hub has named the write's own task."""
+    if not failure.code.retryable or "taskId" in failure.details:
+        return failure
+    advice = f"The request may have arrived. It is safe to repeat with the idempotency key {key}."
+    return HubError(failure.code, f"{failure.message} {advice}", **failure.details | {"idempotencyKey": key})
 
 
 def _in_chunks(content: bytes, progress: Progress) -> Iterator[bytes]:

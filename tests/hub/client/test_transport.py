@@ -13,7 +13,7 @@ import trio
 import trustme
 from structlog.testing import capture_logs
 
-from hub.client import Client
+from hub.client import Client, HubError
 from hub.client.evidence import Evidence
 from hub.client.sessions import Tokens
 from hub.remote.desk import RemoteDesk
@@ -81,12 +81,23 @@ def test_a_write_that_is_never_answered_names_its_key(server, client):
     assert keys_seen_by(server) == [caught.value.details["idempotencyKey"]] * 3
 
 
-@pytest.mark.parametrize(("status", "attempts"), [(502, 3), (503, 3), (504, 1)])
+@pytest.mark.parametrize(("status", "attempts"), [(502, 3), (503, 3), (504, 1), (500, 1), (524, 1)])
 def test_a_write_that_a_proxy_lost_names_its_key(server, client, status, attempts):
     server.replies = [(status, {}, b"<html>")] * 3
     with refused("HUB_UNREACHABLE", f"HTTP {status}.*may have arrived") as caught:
         client.post("/v1/things")
     assert keys_seen_by(server) == [caught.value.details["idempotencyKey"]] * attempts
+
+
+@pytest.mark.parametrize(
+    "body", [b"<html>", b'{"error": {"code": "RATE_LIMITED", "message": "", "details": {}}}']
+)
+def test_a_write_that_is_turned_away_names_its_key_only_if_an_earlier_attempt_was_lost(server, client, body):
+    server.replies = [(429, {}, body), DROP, (429, {}, body)]
+    for attempt_lost in (False, True):
+        with pytest.raises(HubError) as caught:
+            client.post("/v1/things")
+        assert caught.value.details == ({"idempotencyKey": keys_seen_by(server)[-1]} if attempt_lost else {})
 
 
 def test_the_hubs_own_502_is_not_repeated(server, client):
