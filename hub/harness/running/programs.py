@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from hub.harness.formats.settings_files import parse_config, table_at
+from hub.harness.items import File
 from store import jsontext
 from store.errors import HubError
 
@@ -15,14 +17,15 @@ _NEEDS = ("dependencies", "optionalDependencies", "peerDependencies")
 
 def digest(executable: str) -> str:
     """For a program of one file, that file's SHA-256. This blocks on the disk."""
-    own, *others = map(_sha256, _files(Path(executable)))
-    return jsontext.digest([own, *others]) if others else own
+    own = _sha256(executable)
+    loaded = [[ascii(name), _sha256(path)] for path, name in _loaded(Path(executable)).items()]
+    return jsontext.digest([own, *loaded]) if loaded else own
 
 
 def stamp(executable: str) -> int:
     """Changes whenever `digest` could, and reads no more than the packages' manifests."""
-    found = map(os.stat, _files(Path(executable)))
-    return hash(tuple((each.st_dev, each.st_ino, each.st_size, each.st_ctime_ns) for each in found))
+    found = {path: os.stat(path) for path in (executable, *_loaded(Path(executable)))}  # noqa: PTH116
+    return hash(tuple((path, at.st_dev, at.st_ino, at.st_size, at.st_ctime_ns) for path, at in found.items()))
 
 
 def _sha256(path: str) -> str:
@@ -30,31 +33,34 @@ def _sha256(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _files(executable: Path) -> Iterator[str]:
-    yield str(executable)
+def _loaded(executable: Path) -> dict[str, str]:
+    """The files that it may load, each with its name within its package or virtual environment."""
     environment = executable.parent.parent  # for a Python script in a virtual environment's `bin`
-    for folder in [environment] if (environment / "pyvenv.cfg").is_file() else _packages(executable):
-        yield from (path for path in _below(str(folder)) if path != str(executable))
+    roots = [environment] if (environment / "pyvenv.cfg").is_file() else _packages(executable)
+    return {path: path.removeprefix(root) for root in map(str, roots) for path in _below(root)}
 
 
 def _below(folder: str) -> Iterator[str]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.is_file():
             yield entry.path
-        elif entry.is_dir(follow_symlinks=False) and entry.name not in (_MODULES, "__pycache__"):
+        elif entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__":
             yield from _below(entry.path)
 
 
 def _packages(executable: Path) -> list[Path]:
     """Its own package and all that it depends on. Other programs in the same `node_modules` may come and go."""
     found = [folder for folder in executable.parents if _is_package(folder)][:1]
+    seen = set(found)
     for package in found:  # which grows
         for name in _needs(package):
             places = (folder / _MODULES / name for folder in (package, *package.parents))
             installed = next((place.resolve() for place in places if _is_package(place)), None)
-            if installed and installed not in found:
+            if installed and installed not in seen:
+                seen.add(installed)
                 found.append(installed)
-    return found
+    # One that lies inside another is among that one's files.
+    return [package for package in found if seen.isdisjoint(package.parents)]
 
 
 def _is_package(folder: Path) -> bool:
@@ -65,7 +71,7 @@ def _is_package(folder: Path) -> bool:
 def _needs(package: Path) -> list[str]:
     """A manifest that cannot be read names nothing, and is itself in the digest."""
     try:
-        manifest = jsontext.decode((package / _MANIFEST).read_bytes())
-        return [name for key in _NEEDS for name in manifest.get(key, {}).keys()]  # noqa: SIM118
-    except (HubError, AttributeError):
+        manifest = parse_config(File(_MANIFEST, (package / _MANIFEST).read_bytes()))
+    except HubError:
         return []
+    return [name for key in _NEEDS for name in table_at(manifest, key)]

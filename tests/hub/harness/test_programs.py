@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from hub.harness.running import programs
 from store.jsontext import sha256
 from tests.hub.harness.folders import write
@@ -32,10 +34,26 @@ def test_a_script_is_pinned_with_the_packages_that_it_depends_on_and_no_others(t
         "core/index.js",
         "core/node_modules/deep/index.js",
         "core/added.js",
+        "core/node_modules/undeclared/index.js",
     ):
         write(modules, {path: "changed"})
         assert not set(pin()) & set(before), path
         before = pin()
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    ['\ufeff{"dependencies": {"core": "1"}}', '{"dependencies": [], "peerDependencies": {"core": "1"}}'],
+)
+def test_a_manifest_that_npm_accepts_has_its_packages_pinned_with_their_names(tmp_path, manifest):
+    modules = write(
+        tmp_path / "node_modules", INSTALLED | {"@maker/cli/package.json": manifest, "core/a/a.js": ""}
+    )
+    executable = str(modules / "@maker/cli/bin/cli.js")
+    digest, stamp = programs.digest(executable), programs.stamp(executable)
+    (modules / "core/a").rename(modules / "core/b")
+    assert programs.digest(executable) != digest
+    assert programs.stamp(executable) != stamp
 
 
 def test_a_program_of_one_file_has_that_files_digest(tmp_path):
@@ -49,5 +67,7 @@ def test_a_python_script_is_pinned_with_its_virtual_environment(tmp_path):
     before = programs.digest(executable)
     write(tmp_path, {"lib/__pycache__/core.pyc": "cached"})
     assert programs.digest(executable) == before
-    write(tmp_path, {"lib/core.py": "changed"})
-    assert programs.digest(executable) != before
+    for path in ("lib/core.py", "lib/node_modules/bundled.js"):
+        write(tmp_path, {path: "changed"})
+        assert programs.digest(executable) != before, path
+        before = programs.digest(executable)
