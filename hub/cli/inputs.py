@@ -1,6 +1,7 @@
 """What a person types or a script pipes in. Prompts go to stderr, so that stdout is only the result."""
 
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import click
@@ -56,7 +57,28 @@ def json_object(source: str) -> JsonObject:
 
 
 def json_file(path: Path) -> JsonObject:
-    return _object_in(path.read_text("utf-8-sig"))
+    text = text_file(path)
+    try:
+        return _object_in(text)
+    except HubError as error:
+        raise HubError(error.code, f"{path}: {error.message}") from None
+
+
+def text_file(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise HubError(Code.INVALID_PAYLOAD, f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def moment(_context: click.Context, _option: click.Parameter, text: str | None) -> str | None:
+    """The callback of an option that takes a time. Without a zone, it is local."""
+    try:
+        return datetime.fromisoformat(text).astimezone().isoformat() if text else None
+    except (ValueError, OverflowError):
+        raise click.BadParameter(
+            "expected a date or a time, such as 2030-01-31 or 2030-01-31T17:00Z."
+        ) from None
 
 
 def _object_in(text: str) -> JsonObject:

@@ -54,6 +54,14 @@ def as_json_line(value: Json) -> None:
     _echo_json(jsontext.encode(value).decode())
 
 
+def as_bytes(content: bytes) -> None:
+    """Exactly, unless a terminal would show them."""
+    if sys.stdout.isatty():
+        say(content.decode(errors="backslashreplace"))
+    else:
+        click.echo(content, nl=False)
+
+
 def table(rows: Iterable[JsonObject], columns: Columns, *, err: bool = False) -> None:
     """One line a row. At a terminal the last column is cut to fit; ids never are, so put prose last."""
     from rich.cells import cell_len, set_cell_size

@@ -121,6 +121,16 @@ def with_session(command: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
+def runs_alone(session: Session) -> bool:
+    """Whether a group that is also a command was given no subcommand. One would not get the group's options."""
+    context = click.get_current_context()
+    if context.invoked_subcommand is None:
+        return True
+    if session.json or context.get_parameter_source("scope") is click.core.ParameterSource.COMMANDLINE:
+        raise click.UsageError("Put --json and --scope after the subcommand.")
+    return False
+
+
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask. Scripts need this and HUB_TOKEN.")
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from hub.client import Subject
 from store.jsontext import Json, JsonObject
 
+ENDED = ("delivered", "failed", "cancelled", "unknown")  # the phases that nothing more happens in by itself
+
 _MAX_PAGE = 100
 
 

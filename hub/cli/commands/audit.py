@@ -1,21 +1,10 @@
 """Exporting the audit."""
 
-from datetime import datetime
-
 import click
 
-from hub.cli import output
+from hub.cli import inputs, output
 from hub.cli.session import Session, with_session
 from hub.client.people import Audit
-
-
-def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> str | None:
-    try:
-        return text and datetime.fromisoformat(text).astimezone().isoformat()
-    except (ValueError, OverflowError):
-        raise click.BadParameter(
-            "expected a date or a time, such as 2027-01-31 or 2027-01-31T09:00Z"
-        ) from None
 
 
 @click.command("audit")
@@ -23,8 +12,8 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
 @click.option("--action", help="Such as tool.call, or all of a family, such as change.")
 @click.option("--subject", help="Such as a tool's name.")
 @click.option("--task", "taskId", metavar="ID", help="Only entries about this task.")
-@click.option("--since", metavar="TIME", callback=_moment, help="Local time, unless it names a zone.")
-@click.option("--until", metavar="TIME", callback=_moment, help="Up to, and not including, this time.")
+@click.option("--since", metavar="TIME", callback=inputs.moment, help="Local time, unless it names a zone.")
+@click.option("--until", metavar="TIME", callback=inputs.moment, help="Up to, and not including, this time.")
 @click.option(
     "--open", "opened", metavar="TASK", help="Show one call's arguments and result, if policy allows."
 )

@@ -1,12 +1,11 @@
 """Seeing what happens, as it happens."""
 
-import json
-
 import click
 
 from hub.cli import output
 from hub.cli.session import Session, with_session
 from hub.client.events import Events
+from hub.client.tasks import ENDED, Tasks
 from store.jsontext import JsonObject
 
 _LONG_POLL_MS = 30_000
@@ -55,7 +54,7 @@ def task_events(session: Session, task_id: str, after: int, follow: bool) -> Non
             _print(session, event)
         if page["hasMore"]:
             page = events.of_task(task_id, page["after"])
-        elif follow and not _has_ended(session, task_id):
+        elif follow and Tasks(session.client).show(task_id)["phase"] not in ENDED:
             page = events.of_task(task_id, page["after"], wait_ms=_LONG_POLL_MS)
         elif follow:
             # It may have ended since the last page.
@@ -68,19 +67,10 @@ def _starts_the_task(items: list[JsonObject]) -> bool:
     return bool(items) and items[0]["type"] == "task.accepted"
 
 
-def _has_ended(session: Session, task_id: str) -> bool:
-    return session.client.get("/v1/tasks/{}", task_id)["phase"] in (
-        "delivered",
-        "failed",
-        "cancelled",
-        "unknown",
-    )
-
-
 def _print(session: Session, event: JsonObject) -> None:
     """One line an event, also as JSON, so that a script can read them as they come."""
     if session.json:
-        click.echo(json.dumps(event, default=str))
+        output.as_json_line(event)
         return
     facts = {key: event[key] for key in _SHOWN} | event["facts"]
     stated = " ".join(f"{key}={output.cell(value)}" for key, value in facts.items() if value is not None)

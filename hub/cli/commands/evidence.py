@@ -1,6 +1,5 @@
 """Reading back what a call returned."""
 
-import sys
 from pathlib import Path
 
 import click
@@ -20,11 +19,9 @@ def evidence(session: Session, evidence_id: str, target: str | None) -> None:
     record = client.show(evidence_id)
     with progress.working(f"Checking {evidence_id}") as advance:
         content = client.content(evidence_id, record["sha256"], advance)
-    if target != "-":
-        if target:
-            Path(target).write_bytes(content)
-        session.show(record, lambda _: output.details(record | {"verified": True}))
-    elif sys.stdout.isatty():
-        output.say(content.decode(errors="backslashreplace"))
-    else:
-        click.echo(content, nl=False)
+    if target == "-":
+        output.as_bytes(content)
+        return
+    if target:
+        Path(target).write_bytes(content)
+    session.show(record, lambda _: output.details(record | {"verified": True}))

@@ -100,7 +100,7 @@ def _handler(file: Path, language: str | None) -> tuple[str, str]:
     language = language or _LANGUAGES.get(file.suffix.lower())
     if language is None:
         raise click.UsageError(f"{file.name} does not end in {', '.join(_LANGUAGES)}, so give --language.")
-    return language, file.read_text("utf-8-sig")
+    return language, inputs.text_file(file)
 
 
 def _next_step(proposal: JsonObject) -> str:

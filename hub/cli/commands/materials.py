@@ -9,12 +9,11 @@ import click
 
 from hub.cli import output, progress
 from hub.cli.output import Columns
-from hub.cli.session import Session, with_session
+from hub.cli.session import Session, runs_alone, with_session
 from hub.client.materials import Materials
 from store.errors import Code, HubError
 from store.jsontext import JsonObject
 
-_TYPED = click.core.ParameterSource.COMMANDLINE
 _private_option = click.option("--private", is_flag=True, help="For you alone, not for the whole scope.")
 _sha_option = click.option("--sha256", metavar="HEX", help="The bytes that you mean, where an id was reused.")
 
@@ -61,11 +60,8 @@ def upload(
 @with_session
 def materials(session: Session) -> None:
     """Find, read and cite materials. Alone, it lists the newest."""
-    context = click.get_current_context()
-    if context.invoked_subcommand is None:
+    if runs_alone(session):
         _list(session)
-    elif session.json or context.get_parameter_source("scope") is _TYPED:
-        raise click.UsageError("Put --json and --scope after the subcommand.")
 
 
 @click.command("materials list")
@@ -120,10 +116,8 @@ def download(session: Session, material_id: str, path: Path | None, force: bool,
         with click.open_file(path, "wb", atomic=True) as file:
             file.write(content)
         session.report(material, f"Wrote {len(content):,} bytes to {path}.")
-    elif sys.stdout.isatty():
-        output.say(content.decode(errors="backslashreplace"))
     else:
-        click.echo(content, nl=False)
+        output.as_bytes(content)
 
 
 @click.command("materials claim")

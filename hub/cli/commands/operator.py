@@ -4,7 +4,6 @@ import click
 
 from hub.cli import inputs, output, review
 from hub.cli.host import with_folder
-from hub.cli.session import yes_option
 from hub.client.approvals import binding_of
 from store.errors import Code, HubError
 from store.folder import DataFolder
@@ -53,7 +52,7 @@ def reset_password(folder: DataFolder, username: str, tenant_name: str, resume: 
 @click.argument("approval_id", metavar="ID")
 @click.option("--decline", is_flag=True, help="Decline it instead.")
 @click.option("--reason", help="Why, for the applicant and the record.")
-@yes_option
+@click.option("--yes", "-y", is_flag=True, help="Do not ask. Scripts need this.")
 @with_folder
 def override(folder: DataFolder, approval_id: str, decline: bool, reason: str | None, yes: bool) -> None:
     """Approve a request that no administrator is left to decide. It is recorded as an override."""

@@ -1,10 +1,8 @@
 """What needs you, and who owns a task."""
 
-from datetime import datetime
-
 import click
 
-from hub.cli import output
+from hub.cli import inputs, output
 from hub.cli.session import Session, with_session
 from hub.client.queues import Queues
 from store.errors import Code, HubError
@@ -59,15 +57,16 @@ def queue(
 @click.command("task assign")
 @click.argument("task_id", metavar="ID")
 @click.argument("assignee", required=False)
-@click.option("--due", metavar="TIME", help="Such as 2030-01-31T17:00. With no offset it is your local time.")
+@click.option(
+    "--due",
+    metavar="TIME",
+    callback=inputs.moment,
+    help="Such as 2030-01-31T17:00. With no offset it is your local time.",
+)
 @with_session
 def assign(session: Session, task_id: str, assignee: str | None, due: str | None) -> None:
     """Set who owns a task and when it is due. Whatever you leave out is cleared."""
-    try:
-        due_at = datetime.fromisoformat(due).astimezone().isoformat() if due else None
-    except (ValueError, OverflowError):
-        raise HubError(Code.INVALID_PAYLOAD, "--due must be a time such as 2030-01-31T17:00.") from None
-    reply = Queues(session.client).assign(task_id, assignee, due_at)
+    reply = Queues(session.client).assign(task_id, assignee, due)
     when = f", due {reply['dueAt']}" if reply["dueAt"] else ""
     session.report(reply, f"{task_id} is assigned to {reply['assignee'] or 'nobody'}{when}.")
 

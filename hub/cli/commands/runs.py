@@ -9,12 +9,11 @@ from hub.cli.session import Session, with_session
 from hub.client.events import Events
 from hub.client.materials import Materials
 from hub.client.runs import Runs
-from hub.client.tasks import Tasks
+from hub.client.tasks import ENDED, Tasks
 from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject
 
 _LONG_POLL_MS = 30_000
-_ENDED = ("delivered", "failed", "cancelled", "unknown")
 _TOLD = {
     "task.running": "A worker has taken it.",
     "run.loaded": "{harness} {version} has loaded the skill.",
@@ -84,7 +83,7 @@ def _follow(session: Session, task_id: str) -> Json:
         for event in page["items"]:
             if told := _TOLD.get(event["type"]):
                 output.note(told.format_map(event | event["facts"]))
-        if (task := Tasks(session.client).result(task_id))["phase"] in _ENDED and not page["hasMore"]:
+        if (task := Tasks(session.client).result(task_id))["phase"] in ENDED and not page["hasMore"]:
             return task
 
 

@@ -6,7 +6,7 @@ import click
 
 from hub.cli import output
 from hub.cli.host import warn_if_unsandboxed, with_folder
-from hub.cli.session import Session, shown_once, with_session
+from hub.cli.session import Session, runs_alone, shown_once, with_session
 from hub.client import address
 from hub.client.workers import Workers
 from store.errors import Code, HubError
@@ -16,13 +16,14 @@ from store.folder import DataFolder
 @click.group("worker", invoke_without_command=True)
 @with_folder
 @click.option("--slots", type=click.IntRange(min=1), default=16, show_default=True, help="Calls at a time.")
-def worker(folder: DataFolder, slots: int) -> None:
+@with_session
+def worker(session: Session, folder: DataFolder, slots: int) -> None:
     """Run a worker here, or manage the workers.
 
     A worker needs HUB_URL, and in HUB_TOKEN the token from `hub worker add`. It runs only the profiles in its own
     data folder.
     """
-    if click.get_current_context().invoked_subcommand:
+    if not runs_alone(session):
         return
     given_url, token = os.environ.get("HUB_URL"), os.environ.get("HUB_TOKEN", "").strip()
     if not (given_url and token):
@@ -37,7 +38,10 @@ def worker(folder: DataFolder, slots: int) -> None:
     from hub.remote import process
 
     def announce() -> None:
-        output.say(f"Working for {url}, with the profiles in {folder.profiles}")
+        started = {"url": url, "profiles": str(folder.profiles), "slots": slots}
+        session.report(started, f"Working for {url}, with the profiles in {folder.profiles}")
+        if session.scope:
+            output.note("A worker belongs to no scope: it takes the work of every scope that names it.")
         warn_if_unsandboxed()
 
     logs.configure()

@@ -23,7 +23,8 @@ def parse_config(file: File) -> JsonObject:
         return parse_toml(file.data)
     text = decode_text(file.data)
     for _ in ("comments", "the trailing commas that comments hid"):
-        text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text)
+        # Blanked and not cut out, so that an error gives its place in the file.
+        text = _STRING_OR_COMMENT.sub(lambda found: found[1] or " " * len(found[0].encode()), text)
     config = jsontext.decode(text)
     if not isinstance(config, dict):
         raise invalid("It must hold one JSON object.")

@@ -27,12 +27,14 @@ async def test_arguments_come_inline_from_a_file_or_from_stdin_with_every_digit(
 
 async def test_bad_arguments_are_named_and_nothing_is_sent(cli, tmp_path, upstream):
     (tmp_path / "wide.json").write_text("{}", "utf-16")
+    (tmp_path / "broken.json").write_text("{")
     causes = {
         "{": "not valid JSON",
         "[]": "must be an object",
         "[" * 5000 + "]" * 5000: "nested",
         "@absent.json": "absent.json: No such file",
-        "@wide.json": "UTF-8",
+        "@wide.json": "wide.json is not UTF-8",
+        "@broken.json": "broken.json: This is not valid JSON",
         '{"text": 1}': "text",
     }
     for source, cause in causes.items():

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -90,16 +91,18 @@ async def test_an_unknown_write_is_settled_by_the_declared_check(cli):
 
 async def test_a_worker_runs_with_its_token_until_it_is_revoked(cli, hub, tmp_path):
     token = re.search(r"HUB_TOKEN=(\S+)", (await cli("worker", "add", "lab")).stdout)[1]
-    command = [sys.executable, "-m", "hub", "worker", "--data", tmp_path / "lab"]
+    command = [sys.executable, "-m", "hub", "worker", "--data", tmp_path / "lab", "--json", "--scope", "main"]
     environment = os.environ | {"HUB_URL": hub.url, "HUB_TOKEN": token}
     process = await trio.lowlevel.open_process(command, env=environment, stdout=subprocess.PIPE)
     try:
         async with process.stdout:
-            assert hub.url.encode() in await process.stdout.receive_some()
+            assert json.loads(await process.stdout.receive_some())["url"] == hub.url
     finally:
         process.kill()
         await process.wait()
     assert re.search("lab +online", (await cli("worker", "list")).stdout)
+
+    assert "after the subcommand" in await cli.refused("INVALID_PAYLOAD", "worker", "--json", "list")
 
     await cli("worker", "revoke", "lab")
     refused = await trio.run_process(command, env=environment, capture_stderr=True, check=False)

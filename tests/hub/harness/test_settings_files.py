@@ -60,3 +60,9 @@ def test_a_bom_and_crlf_stay(path, text):
 def test_a_key_that_is_there_twice_is_refused_if_it_must_change():
     with refused("INVALID_PAYLOAD", "twice"):
         edited("a.json", '{"a": [1, 2], "a": {"b": 2}}', {"a": {"b": 3}})
+
+
+def test_a_mistake_after_comments_is_named_at_its_own_place():
+    data = '{ // café\n "a": [1,], /* b */ "c": ? }'.encode()
+    with refused("INVALID_PAYLOAD", f"byte {data.index(b'?')}"):
+        read(File("settings.json", data))
