@@ -58,13 +58,19 @@ class Front:
                 self._record(scope, door, message["status"], time.perf_counter() - began)
             await send(message)
 
+        async def room_for_reply(size: int) -> None:
+            assert seat
+            wait = partial(self._capacity.expect_reply, seat, size)
+            # A caller who leaves meanwhile must not count as answered. Quart sees to that by cancelling.
+            await (Channel(scope, receive, send).while_connected(wait) if door == "mcp" else wait())
+
         declared, chunked = int(headers.get(b"content-length", 0)), b"transfer-encoding" in headers
         client = headers.get(b"authorization") or headers.get(b"cookie", _ANONYMOUS)
         large = chunked or declared > _SMALL_BYTES
         try:
             client = self._proven(client) if large else client
             seat = self._capacity.admit(client, began, refusable=scope["method"] == "GET")
-            context.room_for_reply.set(partial(self._capacity.expect_reply, seat))
+            context.room_for_reply.set(room_for_reply)
             if declared > _SMALL_BYTES and seat.client != _ANONYMOUS:  # a stranger's word reserves nothing
                 self._capacity.hold_body(seat, declared)
             body = self._metered(seat, receive) if large else receive

@@ -1,4 +1,5 @@
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 
 import pytest
 import trio
@@ -140,6 +141,30 @@ async def test_a_calls_large_result_waits_for_room_and_is_not_read_until_then(hu
         assert not replies
         aside.rename(stored)
     assert replies[0]["result"] == first["result"]
+
+
+@pytest.mark.parametrize("settings", [{"max_bytes_in_flight": 2 * MIB}])
+async def test_a_write_whose_caller_gives_up_waiting_for_room_is_not_sent_again(hub, upstream):
+    await hub.provider("up", upstream.http(), declaration={"tools": {"big": {"effect": "write"}}})
+    hog, db, call = (
+        await hub.admin.agent(),
+        hub.services.db,
+        {"name": "up.big", "arguments": {"size": 100_000}},
+    )
+
+    announced = head(hog, "POST /mcp", f"Content-Length: {2 * MIB - 1000}") + b"{"
+    async with await connect(hub, announced):
+        await first_refusal(hog)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(partial(hub.admin.rpc, "tools/call", **call))
+            await until(lambda: db.value("SELECT 1 FROM tasks WHERE phase = 'delivered'"))
+            await trio.testing.wait_all_tasks_blocked(0.02)
+            nursery.cancel_scope.cancel()
+        await trio.testing.wait_all_tasks_blocked(0.02)
+    await until(lambda: db.value("SELECT left_at IS NOT NULL OR NOT answer_owed FROM tasks"))
+
+    repeated = await hub.admin.rpc("tools/call", **call)
+    assert (upstream.count("tools/call"), "not sent again" in text_of(repeated)) == (1, True)
 
 
 @pytest.mark.parametrize("settings", [{"max_connections": 16}])
