@@ -7,6 +7,7 @@ from attrs import Factory, define, evolve
 
 from hub.harness.folder import Folder
 from hub.harness.formats.blocks import block_digest, hand_written, read_blocks, write_blocks
+from hub.harness.formats.documents import decode_text
 from hub.harness.formats.lockfile import Installed, Stamp
 from hub.harness.installing.placement import Placement
 from hub.harness.items import File, invalid
@@ -123,6 +124,8 @@ class Changes:
             content = file.data if (file := self.folder.read(real)) else b""
             try:
                 present = read_blocks(content).get(asset_id)
+                if present is None and real in wanted:
+                    decode_text(content)  # a block is UTF-8, and would garble a file that is not
             except HubError as error:
                 raise invalid(f"{real}: {error.message}") from None
             text = wanted.get(real)

@@ -197,6 +197,14 @@ def test_a_damaged_block_is_drift_and_is_left_alone(tmp_path, revisions, old, ne
     assert contents(tmp_path) == damaged
 
 
+def test_no_block_is_added_to_a_file_in_another_encoding(tmp_path, revisions):
+    (tmp_path / "AGENTS.md").write_text("Mine\n", "utf-16")
+    before = contents(tmp_path)
+    [clash] = install(tmp_path, revisions({"AGENTS.md": "Rule"}), ["codex"]).clashes
+    assert "AGENTS.md: It is not UTF-8" in clash
+    assert contents(tmp_path) == before
+
+
 def test_a_new_instruction_file_that_hides_a_hand_written_one_is_reported(tmp_path, revisions):
     report = install(
         write(tmp_path, {"AGENTS.md": "Mine"}), revisions({"GEMINI.md": "Rule"}), ["claude-code"]
