@@ -26,7 +26,7 @@ def anonymous() -> str:
 
 def keep(hub: Hub, response: Response, value: str) -> None:
     """Lax, so that a link from a chat or an OAuth client finds the person signed in. No GET changes anything."""
-    response.set_cookie(_name(hub), value, httponly=True, samesite="Lax", secure=_is_secure(hub))
+    response.set_cookie(_name(hub), value, httponly=True, samesite="Lax", secure=is_secure(hub))
 
 
 def person(hub: Hub, cookie: str) -> Caller | None:
@@ -50,10 +50,10 @@ def require_own_form(http: Request, cookie: str, given: str) -> None:
         raise HubError(Code.FORBIDDEN_ACTION, message)
 
 
-def _is_secure(hub: Hub) -> bool:
+def is_secure(hub: Hub) -> bool:
     return hub.url.startswith("https:")
 
 
 def _name(hub: Hub) -> str:
     """Browsers share cookies between ports, and two hubs on one host must not sign each other's users out."""
-    return f"{'__Host-' * _is_secure(hub)}hub{urlsplit(hub.url).port or ''}"
+    return f"{'__Host-' * is_secure(hub)}hub{urlsplit(hub.url).port or ''}"

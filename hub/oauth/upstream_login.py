@@ -6,23 +6,16 @@ from actors.credentials.oauth import AuthorizationServer
 from hub import links
 from hub.oauth import addresses
 from hub.oauth.trips import Trip
+from hub.operations import credentials
 from hub.operations.context import Context
 from store.credentials import keeping
 from store.errors import Code, HubError
-from store.providers import views
 from store.providers.pinned import Provider
-
-
-def connectable(context: Context, name: str, scope_name: str | None) -> Provider:
-    provider = views.approved(context.db, context.caller, name, scope_name)
-    keeping.writable_slot(context.caller, provider)
-    keeping.require_source(provider.name, provider.declaration.credential, login=True)
-    return provider
 
 
 async def start(context: Context, name: str, scope_name: str) -> tuple[Trip, str]:
     """The trip, and where it leads."""
-    provider = connectable(context, name, scope_name)
+    provider = credentials.settable(context, name, scope_name, login=True)
     server = await _server(context, provider)
     if server.authorize_url is None:
         message = f"{provider.name} offers no sign-in by browser. Run `hub credential login {provider.name}`."
@@ -33,7 +26,7 @@ async def start(context: Context, name: str, scope_name: str) -> tuple[Trip, str
 
 
 async def finish(context: Context, trip: Trip, returned: Mapping[str, str]) -> keeping.CredentialView:
-    provider = connectable(context, trip.notes["provider"], None)
+    provider = credentials.settable(context, trip.notes["provider"], None, login=True)
     if provider.profile_digest != trip.notes["profile"]:  # the code must not go to another server
         raise HubError(Code.STATE_CONFLICT, f"{provider.name} has changed meanwhile. Connect it again.")
     server = await _server(context, provider)

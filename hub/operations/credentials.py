@@ -12,6 +12,7 @@ from store.credentials.keeping import CredentialView
 from store.credentials.signing import SigningKey
 from store.identity.roles import Action
 from store.providers import views
+from store.providers.pinned import Provider
 from store.shapes import Name
 
 
@@ -40,9 +41,7 @@ async def list_credentials(context: Context, request: InScope) -> list[Credentia
 
 
 async def set_credential(context: Context, request: NewCredential) -> CredentialView:
-    provider = views.approved(context.db, context.caller, request.id, request.scope)
-    keeping.writable_slot(context.caller, provider)
-    keeping.require_source(provider.name, provider.declaration.credential, login=False)
+    provider = settable(context, request.id, request.scope, login=False)
     return await context.write(keeping.put, context.hub.vault, provider, request.credential)
 
 
@@ -52,9 +51,7 @@ async def remove_credential(context: Context, request: ById) -> CredentialView:
 
 async def log_in_to_provider(context: Context, request: ById) -> LoginView:
     """Start a device login whose result becomes the provider's credential, if the caller still may set it then."""
-    hub, provider = context.hub, views.approved(context.db, context.caller, request.id, request.scope)
-    keeping.writable_slot(context.caller, provider)
-    keeping.require_source(provider.name, provider.declaration.credential, login=True)
+    hub, provider = context.hub, settable(context, request.id, request.scope, login=True)
 
     async def keep(secret: str) -> None:
         await Context(hub, context.caller).write(keeping.put, hub.vault, provider, secret)
@@ -83,3 +80,11 @@ async def show_login(context: Context, request: LoginWait) -> LoginView:
 
 async def rotate_signing_key(context: Context, request: InScope) -> SigningKey:
     return await context.write(signing.rotate, context.hub.vault)
+
+
+def settable(context: Context, name: str, scope_name: str | None, *, login: bool) -> Provider:
+    """The provider, if the caller may set its credential, and in that way: by a login or by giving it."""
+    provider = views.approved(context.db, context.caller, name, scope_name)
+    keeping.writable_slot(context.caller, provider)
+    keeping.require_source(provider.name, provider.declaration.credential, login=login)
+    return provider

@@ -44,8 +44,14 @@ class Reconciliation:
 
 async def give_input(context: Context, request: TaskInput) -> TaskStanding:
     if request.input is None:
-        answer = request.pending_input_id, request.action, request.response
-        return await context.write(steering.respond, request.id, request.input_revision_id, *answer)
+        return await context.write(
+            steering.respond,
+            request.id,
+            request.input_revision_id,
+            request.pending_input_id,
+            request.action,
+            request.response,
+        )
     if request.response is not None:
         raise HubError(Code.INVALID_PAYLOAD, "Give either a response or a new input, not both.")
     task = steering.owned(context.db, context.caller, request.id, request.input_revision_id)
@@ -53,8 +59,10 @@ async def give_input(context: Context, request: TaskInput) -> TaskStanding:
     tool = catalog.callable_tool(context.db, context.caller, None, task.tool or "")
     given, digest = await calls.checked(context, tool, request.input)
     if tool.needs_confirmation:
-        confirmed = context.caller, tool, given, digest, request.confirmation
-        if refusal := await context.hub.writer.submit(confirmations.spend, *confirmed):
+        refusal = await context.hub.writer.submit(
+            confirmations.spend, context.caller, tool, given, digest, request.confirmation
+        )
+        if refusal:
             raise links.with_confirmation(context.hub.url, refusal)
     return await context.write(steering.replace_input, task.id, task.input_revision_id, tool, given, digest)
 

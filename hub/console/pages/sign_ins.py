@@ -13,7 +13,7 @@ from hub.console import cookies
 from hub.console.pages import Page
 from hub.console.visit import Visit, own_address
 from hub.oauth import addresses
-from hub.operations import terminals
+from hub.operations import credentials, terminals
 
 if TYPE_CHECKING:
     from hub.oauth.trips import Trip
@@ -66,9 +66,7 @@ async def _answer_terminal(visit: Visit) -> Response:
 
 
 async def _offer_upstream(visit: Visit) -> Response:
-    from hub.oauth import upstream_login
-
-    provider = upstream_login.connectable(visit.context, visit.path["name"], visit.path["scope"])
+    provider = credentials.settable(visit.context, visit.path["name"], visit.path["scope"], login=True)
     return await visit.render("upstream_login.html", personal=provider.declaration.credential.personal)
 
 
@@ -99,7 +97,7 @@ async def _onward(visit: Visit, address: str) -> Response:
 
 def _carrying(visit: Visit, purpose: str, trip: "Trip", response: Response) -> Response:
     """The trip is sealed to the console's cookie, so it is of no use in another browser or session."""
-    sealed, secure = trip.sealed(visit.hub.vault, purpose + visit.cookie), visit.hub.url.startswith("https:")
+    sealed, secure = trip.sealed(visit.hub.vault, purpose + visit.cookie), cookies.is_secure(visit.hub)
     response.set_cookie(
         f"hub_{purpose}", sealed, path=links.ROOT, httponly=True, samesite="Lax", secure=secure
     )
