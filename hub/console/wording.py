@@ -13,6 +13,7 @@ from store.jsontext import Json, JsonObject
 
 _TIME_UNITS = ((DAY, "d"), (HOUR, "h"), (MINUTE, "min"), (SECOND, "s"), (1, "ms"))
 _SIZE_UNITS = ((1024**2, "MiB"), (1024, "KiB"), (1, "B"))
+_MAX_INDENTED = 1024**2  # indenting can make deeply nested JSON a hundred times as long
 
 
 def visible(text: str) -> str:
@@ -29,7 +30,8 @@ def restored(text: str) -> str:
 
 def pretty(value: Json) -> str:
     """Indented JSON that still means the same when it is sent back from a form."""
-    return hidden.spelled(jsontext.pretty(value), _json_escape)
+    text = jsontext.pretty(value)
+    return hidden.in_json(text if len(text) <= _MAX_INDENTED else jsontext.encode(value).decode())
 
 
 def parsed(text: str | None) -> Json:
@@ -82,11 +84,6 @@ def matching(entries: list[JsonObject], query: str) -> list[JsonObject]:
 def _in_units(amount: float, units: tuple[tuple[int, str], ...]) -> str:
     scale, unit = next((each for each in units if amount >= each[0]), units[-1])
     return f"{round(amount / scale, 1 if amount < 10 * scale else 0):g} {unit}"
-
-
-def _json_escape(character: str) -> str:
-    pairs = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
-    return "".join(f"\\u{pair}" for pair in pairs)
 
 
 _FILTERS = pretty, parsed, words, duration, size, counted, stretches, added, shell_word, matching

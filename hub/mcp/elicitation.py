@@ -4,7 +4,6 @@ In 2026-07-28 the question is a result, and the client repeats its request with 
 request on the call's event stream, and the answer comes in another POST.
 """
 
-import json
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Literal, TypeVar
 
@@ -182,7 +181,7 @@ def _shown(arguments: bytes, request_id: str) -> str:
         text = jsontext.pretty(Raw(arguments))
     else:  # indenting can make them a hundred times as large
         text = arguments[: jsontext.BULK_BYTES].decode(errors="ignore")
-    shown = hidden.spelled(text[:_SHOWN_CHARACTERS], lambda character: json.dumps(character)[1:-1])
+    shown = hidden.in_json(text[:_SHOWN_CHARACTERS])
     if len(text) <= _SHOWN_CHARACTERS:
         return shown
     return f"{shown}\n… and more. Your queue at the hub has all {len(arguments):,} bytes, as {request_id}."

@@ -234,3 +234,8 @@ def test_a_choice_with_a_hidden_character_is_sent_as_the_schema_has_it():
     [field] = fields_of({"properties": {"mood": {"enum": ["\u26a0\ufe0f"]}}}, "arguments")
     [(value, _)] = field.options
     assert fields.request_of({field.name: wording.visible(value)}) == {"arguments": {"mood": "\u26a0\ufe0f"}}
+
+
+def test_deeply_nested_json_is_not_indented_into_a_huge_page():
+    text = f"{'[' * 120}{'0,' * 10_000}0{']' * 120}"
+    assert wording.pretty(json.loads(text)) == text
