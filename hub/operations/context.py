@@ -140,6 +140,9 @@ async def invoke(
 
 async def _attempt(operation: Operation, context: Context, request: object, key: str) -> Attempt:
     caller, content = context.caller, shapes.dump(request)
+    # `dump` leaves secrets out. A password stays out, since a fingerprint is quicker to guess at than its hash.
+    if credential := getattr(request, "credential", None):
+        content["credential"] = context.hub.vault.fingerprint(credential)
     own_scopes = [grant.scope.name for grant in caller.grants.values()]
     scope = content.pop("scope", own_scopes[0] if len(own_scopes) == 1 else "")
     action = f"{operation.__module__.rpartition('.')[2]}.{operation.__name__}"

@@ -40,6 +40,15 @@ async def test_a_rotation_holds_from_the_next_call_and_is_audited(hub, upstream,
     assert audited == ["credential.set", "credential.set", "credential.remove"]
 
 
+async def test_another_secret_under_a_used_key_is_refused_and_not_dropped(hub, upstream):
+    await hub.provider("up", upstream.http(), credential=FIRST)
+    path, key = "/v1/providers/up/credential", {"idempotencyKey": "key-0001"}
+    await hub.admin.post(path, credential=SECOND, **key)
+    assert (await hub.admin.post(path, credential=SECOND, **key))["deduplicated"]
+    with refused("IDEMPOTENCY_MISMATCH"):
+        await hub.admin.post(path, credential=FIRST, **key)
+
+
 async def test_a_child_is_replaced_when_its_secret_is_rotated(hub, upstream):
     await hub.provider("up", upstream.stdio() | {"credential_env": "UPSTREAM_SECRET"}, credential=FIRST)
     await hub.admin.call("up.credential")
