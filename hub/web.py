@@ -1,5 +1,6 @@
 """What every HTTP door does alike: find the caller, read a bounded body, and word a refusal."""
 
+import codecs
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, TypeAlias
@@ -48,18 +49,21 @@ async def read_body(hub: Hub, chunks: AsyncIterator[bytes], declared: int | None
     raise HubError(Code.INVALID_PAYLOAD, "The request's body stopped arriving. Send it again.")
 
 
-async def parse_body(hub: Hub, body: bytes | Raw, bulk: Sequence[str] = ()) -> Json:
-    """`bulk` is the path to the one member that may be `Bulk`."""
-    if bulk:
-        return await bodies.work_on(
-            len(body), jsontext.decode_around, body, bulk, hub.settings.max_json_depth
-        )
-    return await bodies.work_on(len(body), jsontext.decode, body, hub.settings.max_json_depth)
+async def parse_body(hub: Hub, body: bytes, bulk: Sequence[str] = ()) -> Json:
+    """`bulk` is the path to the one member that may be `Bulk`. The body may be a file as an editor saved it."""
+    return await _parse(hub, body.removeprefix(codecs.BOM_UTF8).lstrip(b" \t\r\n"), bulk)
 
 
 async def parse_bulk(hub: Hub, given: Bulk, bulk: Sequence[str] = ()) -> JsonObject:
     """For where the object itself is needed, however large."""
-    return await parse_body(hub, given, bulk) if isinstance(given, Raw) else given
+    return await _parse(hub, given, bulk) if isinstance(given, Raw) else given
+
+
+async def _parse(hub: Hub, text: bytes | Raw, bulk: Sequence[str]) -> Json:
+    depth = hub.settings.max_json_depth
+    if bulk:
+        return await bodies.work_on(len(text), jsontext.decode_around, text, bulk, depth)
+    return await bodies.work_on(len(text), jsontext.decode, text, depth)
 
 
 async def discard(chunks: AsyncIterator[bytes]) -> None:

@@ -57,6 +57,12 @@ async def test_bad_requests_get_the_envelope_with_the_cause_and_store_nothing(hu
     assert rows(hub) == before
 
 
+async def test_a_body_may_be_a_file_as_windows_saves_it(hub):
+    for path in ("/v1/tokens", "/v1/originals"):
+        fields = b'"name": "a"' + b', "text": "b"' * (path == "/v1/originals")
+        assert (await hub.admin.request("POST", path, b"\xef\xbb\xbf\r\n{%b}\r\n" % fields)).is_success
+
+
 async def test_a_websocket_to_another_route_gets_the_envelope(hub):
     upgrade = {"connection": "upgrade", "upgrade": "websocket", "sec-websocket-version": "13"}
     response = await hub.admin.request("GET", "/v1/tasks", headers=upgrade | {"sec-websocket-key": "a2V5"})
