@@ -8,7 +8,7 @@ import trio
 
 from actors.tasks.worker import Attempt, Worker
 from hub.remote.desk import RemoteDesk
-from store.errors import HubError
+from store.errors import Code, HubError
 from store.runs.orders import RunOrder
 from store.tasks.leases import Order
 
@@ -58,7 +58,7 @@ class Shift:
                     _SHORT_POLL_MS if skip else _POLL_MS, skip, runs=self._runs
                 )
             except HubError as error:
-                if not error.code.retryable:
+                if not error.code.retryable and error.code is not Code.INTERNAL_ERROR:
                     raise
                 log.warning("claim failed", cause=error.message)
                 await trio.sleep(_RETRY_SECONDS)

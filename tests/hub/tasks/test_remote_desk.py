@@ -5,6 +5,7 @@ import pytest
 import trio
 
 from hub.remote.desk import RemoteDesk
+from hub.remote.shift import Shift
 from store.errors import Code, HubError
 from store.outcomes import Answered, Question
 from tests.hubs import Api, local_hub, reached, refused
@@ -18,6 +19,7 @@ class Proxy(httpx2.AsyncBaseTransport):
 
     def __init__(self, hub):
         self.hub, self.lose, self.refuse, self.seen = hub, set(), set(), []
+        self.refusal = HubError(Code.RATE_LIMITED, "Busy.")
 
     async def handle_async_request(self, request):
         self.seen.append(step := request.url.path.rpartition("/")[2])
@@ -25,7 +27,7 @@ class Proxy(httpx2.AsyncBaseTransport):
             return httpx2.Response(502)
         if step in self.refuse:
             self.refuse.remove(step)
-            return httpx2.Response(429, json={"error": HubError(Code.RATE_LIMITED, "Busy.").to_json()})
+            return httpx2.Response(self.refusal.code.status, json={"error": self.refusal.to_json()})
         reply = await Api(self.hub.anonymous.http, self.token).request(
             "POST", request.url.path, request.content
         )
@@ -38,6 +40,7 @@ class Proxy(httpx2.AsyncBaseTransport):
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
     monkeypatch.setattr("hub.remote.desk._RETRY_SECONDS", 0.005)
+    monkeypatch.setattr("hub.remote.shift._RETRY_SECONDS", 0.005)
     monkeypatch.setattr("hub.remote.desk._ANSWERS_POLL_MS", 5)
 
 
@@ -82,3 +85,12 @@ async def test_a_result_that_a_busy_hub_turns_away_is_offered_again(hub, upstrea
     proxy.refuse = {"report"}
     await desk.report(order, Answered(b'{"content":[]}'))
     assert (await hub.admin.ended(order.task_id))["phase"] == "delivered"
+
+
+async def test_a_worker_outlasts_a_claim_that_the_hub_fails_at(hub, upstream, nursery):
+    proxy, desk, _ = await sent_write(hub, upstream)
+    proxy.seen, proxy.refuse, proxy.refusal = [], {"claim"}, HubError(Code.INTERNAL_ERROR, "Failed.")
+
+    nursery.start_soon(Shift(desk, None, 1, runs=False).run)
+
+    await until(lambda: proxy.seen == ["claim", "claim"])
