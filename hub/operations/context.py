@@ -13,6 +13,7 @@ from hub.services import Hub
 from store import receipts, shapes
 from store.blobs import INLINE_BYTES, Blob
 from store.database import Reader, Transaction
+from store.errors import Code, HubError
 from store.identity import callers
 from store.identity.callers import Caller
 from store.jsontext import JsonObject
@@ -56,8 +57,10 @@ class Context:
     async def read(self, blob: Blob) -> bytes:
         """Stored bytes for the reply, checked against their SHA."""
         if blob.size > INLINE_BYTES and (make_room := room_for_reply.get(None)):
+            grants = self.current_caller().grants
             await make_room(blob.size)
-            self.current_caller()  # a token that was revoked meanwhile gets nothing
+            if self.current_caller().grants != grants:
+                raise HubError(Code.RESOURCE_BUSY, "Your roles changed while this reply waited. Ask again.")
         return await bodies.read(self.db.folder, blob)
 
     async def write(

@@ -143,6 +143,24 @@ async def test_a_calls_large_result_waits_for_room_and_is_not_read_until_then(hu
     assert replies[0]["result"] == first["result"]
 
 
+@pytest.mark.parametrize("settings", [{"max_bytes_in_flight": 16 * MIB}])
+async def test_a_result_that_waited_for_room_is_kept_from_someone_who_lost_a_role_meanwhile(hub, upstream):
+    await hub.provider("up", upstream.http())
+    hog, ada = await hub.admin.agent(), await hub.person("ada")
+    task_id = (await hub.admin.ended(await hub.admin.submit("up.big", {"size": 2 * MIB})))["taskId"]
+
+    async def ask():
+        result = await ada.rpc("tools/call", name="hub.task_result", arguments={"taskId": task_id})
+        assert text_of(result).startswith("RESOURCE_BUSY")
+
+    announced = head(hog, "POST /mcp", f"Content-Length: {15 * MIB}") + b"{"
+    async with trio.open_nursery() as nursery, await connect(hub, announced):
+        await first_refusal(hog)
+        nursery.start_soon(ask)
+        await trio.testing.wait_all_tasks_blocked(0.05)
+        await hub.services.writer.submit(lambda tx: tx.run("DELETE FROM grants WHERE role = 'member'"))
+
+
 @pytest.mark.parametrize("settings", [{"max_bytes_in_flight": 2 * MIB}])
 async def test_a_write_whose_caller_gives_up_waiting_for_room_is_not_sent_again(hub, upstream):
     await hub.provider("up", upstream.http(), declaration={"tools": {"big": {"effect": "write"}}})
