@@ -62,7 +62,7 @@ class Code(StrEnum):
     INTERNAL_ERROR = "INTERNAL_ERROR", 500, "internal"
     RUNTIME_FAILED = "RUNTIME_FAILED", 502, "upstream"
     SOURCE_UNREACHABLE = "SOURCE_UNREACHABLE", 503, "upstream", True
-    HUB_UNREACHABLE = "HUB_UNREACHABLE", 503, "internal", True  # raised by the client, never by the hub
+    HUB_UNREACHABLE = "HUB_UNREACHABLE", 503, "internal", True  # raised by the client, or by a hub that stops
     SANDBOX_UNAVAILABLE = "SANDBOX_UNAVAILABLE", 503, "internal"
     STORE_UNAVAILABLE = "STORE_UNAVAILABLE", 503, "internal", True
     UPSTREAM_TIMEOUT = "UPSTREAM_TIMEOUT", 504, "upstream", True

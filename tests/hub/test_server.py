@@ -13,6 +13,7 @@ from hub import server
 from hub import settings as hub_settings
 from hub.serving import listening
 from hub.settings import Settings
+from tests.hub.faults.wires import connect, head, rest_of
 from tests.hubs import hub_process, local_hub, refused, text_of
 from tests.upstreams import until
 
@@ -39,9 +40,12 @@ async def test_sigterm_drains_and_a_kill_leaves_no_child_and_an_honest_record(tm
         drained = await hub.admin.submit("up.slow_write", {"value": "drained", "gate": "first"})
         resumed = await hub.admin.submit("up.slow_write", {"value": "resumed", "gate": "never"})
         await until(lambda: upstream.effects)
+        polling = await connect(hub, head(hub.admin, f"GET /v1/tasks/{resumed}/result?waitMs=60000"))
+        await hub.admin.get("/v1/whoami")
         hub.process.send_signal(signal.SIGTERM)
         await until(lambda: "draining" in hub.log.read_text())
         upstream.release("first")
+        assert b"The hub is stopping" in await rest_of(polling)
         await trio.to_thread.run_sync(hub.process.communicate)
         assert (hub.process.returncode, upstream.effects) == (0, ["drained"])
 
