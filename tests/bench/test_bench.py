@@ -54,7 +54,7 @@ def test_a_made_up_past_is_whole_and_answers_every_read_that_is_timed(stage):
 
 
 def test_every_write_through_every_door_is_timed_or_excused(monkeypatch):
-    assert writes.untimed() == []
+    assert writes.untimed() == [], "time each in bench/writes/, or in bench/reads.py if it only reads"
     for label in ("POST /v1/claims", "POST /console/do/cancel", "MCP hub.submit", "hub logout"):
         monkeypatch.delitem(writes.WRITES, label)
         assert label in writes.untimed()

@@ -5,6 +5,8 @@ import click
 from hub.cli import inputs, review
 from hub.cli.session import Session, with_session, yes_option
 from hub.client.approvals import Approvals
+from store.errors import Code, HubError
+from store.jsontext import JsonObject
 
 _reason_option = click.option("--reason", help="Why, for the applicant and the record.")
 
@@ -43,6 +45,8 @@ def approve(session: Session, approval_id: str, reason: str | None, yes: bool) -
     """
     request = Approvals(session.client).show(approval_id)
     review.show(request, err=session.json)
+    if not yes:
+        _require_eligible(request)
     with session.consent("Approve this?", yes=yes) as client:
         decided = Approvals(client).decide(request, approve=True, reason=reason)
     session.report(decided, f"Approved {approval_id}.")
@@ -59,5 +63,13 @@ def decline(session: Session, approval_id: str, reason: str | None, yes: bool) -
     request = requests.show(approval_id)
     review.show(request, err=session.json)
     if not yes and inputs.at_terminal():
+        _require_eligible(request)
         inputs.require_agreement("Decline this?")
     session.report(requests.decide(request, approve=False, reason=reason), f"Declined {approval_id}.")
+
+
+def _require_eligible(request: JsonObject) -> None:
+    """Spare a person the question and their password, where the hub would refuse the decision."""
+    if request["status"] == "pending" and not request["eligibility"]["mayDecide"]:
+        others = " or ".join(request["deciders"]) or "`hub override` on the host"
+        raise HubError(Code.FORBIDDEN_ACTION, f"You cannot decide this request. It waits for {others}.")

@@ -9,6 +9,7 @@ from hub.cli.session import Session, with_session
 from hub.cli.stored_login import Login
 from hub.client.sessions import Sessions
 from store.errors import Code, HubError
+from store.jsontext import Json
 
 
 @click.command("login")
@@ -35,7 +36,7 @@ def login(
     if browser:
         reply = browser_login.sign_in(Sessions(client))
     elif invited:
-        reply = Sessions(client).accept(*inputs.secret_and_new_password("Invitation"))
+        reply = _join(Sessions(client))
     else:
         if username is None:
             username = click.prompt("Username", "admin", err=True) if inputs.at_terminal() else "admin"
@@ -94,3 +95,12 @@ def whoami(session: Session) -> None:
     me = Sessions(session.client).whoami()
     roles = [f"{role} of {scope}" for scope, role in me["roles"].items()]
     session.show(me, lambda _: output.details({"hub": session.url} | me | {"roles": roles}))
+
+
+def _join(sessions: Sessions) -> Json:
+    try:
+        return sessions.accept(*inputs.secret_and_new_password("Invitation"))
+    except HubError as error:
+        if error.code is not Code.UNAUTHENTICATED:
+            raise
+        raise HubError(error.code, f"{error.message} Then repeat `hub login --invitation`.") from None

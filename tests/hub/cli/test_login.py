@@ -23,6 +23,11 @@ async def test_a_login_is_kept_privately_until_logout(cli, tmp_path):
     assert "hub login" in await cli.refused("UNAUTHENTICATED", "whoami")
 
 
+async def test_a_refused_invitation_does_not_send_its_holder_to_a_plain_login(cli):
+    line = await cli.refused("UNAUTHENTICATED", "login", "--invitation", stdin=f"wrong\n{PASSWORD}\n")
+    assert line.endswith("Ask whoever invited you. Then repeat `hub login --invitation`.")
+
+
 async def test_a_stored_token_goes_to_no_other_address(cli, hub):
     await cli("login", stdin=PASSWORD)
     cli.env["HUB_URL"] = hub.url.replace("127.0.0.1", "localhost")

@@ -82,6 +82,9 @@ async def test_with_a_second_administrator_the_request_stays_theirs_to_decide(cl
     other = await hub.person("ada", "administrator")
     proposal = await cli.json("provider", "add", "up", "--yes", "--", *upstream.stdio()["command"])
     assert proposal["status"] == "pending"
+    for verdict in ("approve", "decline"):
+        early = await cli.run(verdict, proposal["approvalId"], terminal=True)
+        assert early.stderr == "FORBIDDEN_ACTION: You cannot decide this request. It waits for ada.\n"
     cli.env["HUB_TOKEN"] = other.token
     assert (await cli.json("decline", proposal["approvalId"], "--reason", "No"))["status"] == "declined"
 
