@@ -41,7 +41,7 @@ def test_every_command_and_option_that_the_manual_shows_exists():
     root, wrong = command_tree(), []
     for page in PAGES:
         for line in re.findall(
-            r"(?:^|`|uv run )hub ([a-z][^`#|\n]*)", "\n".join(code_of(page)), re.MULTILINE
+            r"(?:^|^\$ |`|uv run )hub ([a-z][^`#|\n]*)", "\n".join(code_of(page)), re.MULTILINE
         ):
             command, words = root, line.partition(" -- ")[0].split()
             while words and words[0] in getattr(command, "commands", ()):
@@ -58,5 +58,5 @@ def test_every_command_and_option_that_the_manual_shows_exists():
 
 def code_of(page):
     """Shell blocks, and code within sentences."""
-    found = re.findall(r"```sh\n(.*?)```|```.*?```|`([^`\n]+)`", page.read_text(), re.DOTALL)
+    found = re.findall(r"```(?:sh|console)\n(.*?)```|```.*?```|`([^`\n]+)`", page.read_text(), re.DOTALL)
     return ["".join(groups) for groups in found]
