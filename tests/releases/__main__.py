@@ -51,6 +51,7 @@ def empty_tables(data):
 async def record(scratch):
     data = scratch / "release" / "data"
     now, ids, secrets = await history.live_through(data, scratch)
+    (data.parent / "fake-harness").unlink()  # it names the recording machine's Python
     copy = shutil.copytree(data, scratch / "copy")
     assert (empty := empty_tables(copy)) == ["backup_mark"], f"Add to the history what fills {empty}."
     async with reopened(copy, now) as (_, people):
