@@ -51,8 +51,8 @@ def call(
     JSON is the arguments: an object, @FILE, or - for stdin. The command fails if the result has isError.
     """
     arguments, client = inputs.json_object(source), Tools(session.client)
-    # A call that takes a while is followed as a task, to tell of its questions. JSON is the call's own reply.
-    first_ms = wait_ms if session.json else min(wait_ms, _GLANCE_MS)
+    # For a person, a call that takes a while is followed as a task, to tell of its questions.
+    first_ms = min(wait_ms, _GLANCE_MS) if inputs.at_terminal() and not session.json else wait_ms
 
     def send(confirmation: str | None) -> Json:
         with progress.working(f"Calling {tool}"):

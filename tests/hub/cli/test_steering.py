@@ -51,7 +51,7 @@ async def test_a_call_tells_of_its_question_and_waits_for_the_answer(cli, hub, m
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(answer)
-        done = await cli("call", "up.ask", '{"message": "Who is there?"}')
+        done = await cli("call", "up.ask", '{"message": "Who is there?"}', terminal=True)
 
     assert done.stdout == "hello Ada\n"
     assert ["Who is there?" in note for note in notes] == [True, False]
