@@ -5,7 +5,6 @@ from collections.abc import Callable
 import click
 
 from hub.cli import inputs, output
-from store import jsontext
 from store.errors import Code, HubError
 from store.jsontext import Json, JsonObject
 
@@ -22,6 +21,6 @@ def confirmed(send: Callable[[str | None], Json], arguments: JsonObject, digest:
         if error.code is not Code.CONFIRMATION_REQUIRED or not inputs.at_terminal():
             raise
         wanted = error.details
-    output.note(jsontext.pretty(arguments))
+    output.arguments(arguments, err=True)
     inputs.require_agreement(f"Run {wanted['tool']} with exactly these arguments?")
     return send(wanted["argsDigest"])

@@ -15,6 +15,8 @@ from store.jsontext import Json, JsonObject
 Columns: TypeAlias = Mapping[str, str | Callable[[JsonObject], Json]]
 
 _MIN_LAST_COLUMN = 30
+_SCREENFUL_LINES, _SCREENFUL_CHARACTERS = 40, 3000
+_OUTLINE_CHARACTERS = 200
 
 
 def visible(text: str) -> str:
@@ -85,6 +87,20 @@ def details(record: JsonObject, *, err: bool = False) -> None:
     width = max(map(len, stated), default=0) + 2
     for name, value in stated.items():
         click.echo(click.style(name.ljust(width), bold=True) + value, err=err)
+
+
+def arguments(given: JsonObject, *, err: bool) -> None:
+    """What someone is about to agree to, whole. A long value would scroll the rest away, so an outline follows."""
+    text = jsontext.pretty(given)
+    say(text, err=err)
+    if len(text) > _SCREENFUL_CHARACTERS or text.count("\n") > _SCREENFUL_LINES:
+        say("\nIn outline:", err=err)
+        details({name: _beginning(jsontext.encode(value).decode()) for name, value in given.items()}, err=err)
+
+
+def _beginning(text: str) -> str:
+    more = len(text) - _OUTLINE_CHARACTERS
+    return f"{text[:_OUTLINE_CHARACTERS]}… and {more:,} more characters" if more > 0 else text
 
 
 def _echo_json(text: str) -> None:

@@ -3,7 +3,6 @@
 import textwrap
 
 from hub.cli import output
-from store import jsontext
 from store.jsontext import JsonObject
 
 _HEADING = (
@@ -26,7 +25,8 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 def show(request: JsonObject, *, err: bool = False) -> None:
     output.details({key: request[key] or None for key in _HEADING}, err=err)
     if "arguments" in request:
-        output.say(f"\nArguments of {request['tool']}:\n{jsontext.pretty(request['arguments'])}", err=err)
+        output.say(f"\nArguments of {request['tool']}:", err=err)
+        output.arguments(request["arguments"], err=err)
     for item in request["items"]:
         _item(item, err)
     for blocker in request["blockedBy"]:

@@ -5,7 +5,6 @@ import click
 from hub.cli import output
 from hub.cli.session import Session, with_session, yes_option
 from hub.client.confirmations import Confirmations
-from store import jsontext
 
 
 @click.command("confirm")
@@ -29,7 +28,7 @@ def confirm(session: Session, confirmation_id: str | None, decline: bool, yes: b
     else:
         request = requests.show(confirmation_id)
         output.details({key: request[key] for key in ("tool", "scope", "createdAt")}, err=session.json)
-        output.say(jsontext.pretty(request["arguments"]), err=session.json)
+        output.arguments(request["arguments"], err=session.json)
         with session.consent("Allow one call with exactly these arguments?", yes=yes) as client:
             confirmed = Confirmations(client).confirm(request)
         session.report(confirmed, "Confirmed. Tell your agent to repeat the call.")

@@ -93,6 +93,14 @@ async def test_a_destructive_call_needs_its_arguments_confirmed(cli, upstream):
     assert upstream.effects == ["a", "a"]
 
 
+async def test_a_long_argument_does_not_scroll_the_others_out_of_sight(cli):
+    given = f'{{"value": "production", "padding": "{"x" * 5000}"}}'
+    shown = (await cli.run("call", "up.destroy", given, stdin="n\n", terminal=True)).stderr
+
+    assert "x" * 5000 in shown
+    assert '"production"' in shown[-500:]
+
+
 async def test_a_wait_that_runs_out_names_the_way_to_the_result(cli, upstream):
     slow = '{"value": "a", "gate": "gate"}'
     line = await cli.refused("UPSTREAM_TIMEOUT", "call", "up.slow_write", slow, "--wait", 0)
