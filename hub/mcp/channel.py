@@ -49,6 +49,7 @@ class Channel:
         self.method: str = scope["method"]
         self._headers: dict[bytes, bytes] = dict(scope["headers"])
         self.takes_json, self.can_stream = _accepted(self._headers.get(b"accept", b"*/*"))
+        self._cut_off: trio.Event = scope["state"]["cut_off"]
         self._receive = receive
         self._send = send
         self._more_body = True
@@ -104,6 +105,8 @@ class Channel:
             await self._send({"type": "http.response.body"})
         else:
             await self.reply(status, response)
+        if self._cut_off.is_set():
+            raise CallerLeft
 
     async def reply(self, status: int, body: bytes = b"", headers: Mapping[str, str] | None = None) -> None:
         head = [*(_JSON_HEAD if body else ()), (b"content-length", b"%d" % len(body))]

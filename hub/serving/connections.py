@@ -128,12 +128,13 @@ class _Connection(H11Protocol):
     ) -> None:
         self._tasks, secure = AppTasks(), isinstance(wire, trio.SSLStream)
         context: Any = owner.context
+        self._cut_off = trio.Event()  # ASGI's `send` returns alike whether or not the bytes went out
         super().__init__(
             owner.app,
             owner.config,
             context,
             self._tasks,
-            ConnectionState({}),
+            ConnectionState({"cut_off": self._cut_off}),
             secure,
             client,
             server,
@@ -224,5 +225,6 @@ class _Connection(H11Protocol):
         finally:
             self._writing.release()
             if not written:  # nothing can follow a part of a message
+                self._cut_off.set()
                 self._reading.cancel()
                 await trio.aclose_forcefully(self._wire)

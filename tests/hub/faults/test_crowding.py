@@ -1,3 +1,4 @@
+import json
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
@@ -11,6 +12,8 @@ from store import blobs
 from tests.hub.faults.wires import connect, head, rest_of
 from tests.hubs import new_key, refused, text_of
 from tests.upstreams import until
+
+CALLER_IS_ON_RECORD = "SELECT left_at IS NOT NULL OR NOT answer_owed FROM tasks WHERE title = 'up.big'"
 
 
 @pytest.fixture
@@ -179,10 +182,25 @@ async def test_a_write_whose_caller_gives_up_waiting_for_room_is_not_sent_again(
             await trio.testing.wait_all_tasks_blocked(0.02)
             nursery.cancel_scope.cancel()
         await trio.testing.wait_all_tasks_blocked(0.02)
-    await until(lambda: db.value("SELECT left_at IS NOT NULL OR NOT answer_owed FROM tasks"))
+    await until(lambda: db.value(CALLER_IS_ON_RECORD))
 
     repeated = await hub.admin.rpc("tools/call", **call)
     assert (upstream.count("tools/call"), "not sent again" in text_of(repeated)) == (1, True)
+
+
+@pytest.mark.parametrize("accepted", ["application/json", "text/event-stream"])
+async def test_a_write_whose_reply_breaks_off_is_not_sent_again(hub, upstream, accepted):
+    await hub.provider("up", upstream.http(), declaration={"tools": {"big": {"effect": "write"}}})
+    call = {"name": "up.big", "arguments": {"size": 8 * MIB}}  # more than the sockets hold
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}).encode()
+
+    sent = head(hub.admin, "POST /mcp", f"Accept: {accepted}", f"Content-Length: {len(body)}") + body
+    async with await connect(hub, sent) as wire:
+        await wire.receive_some(100)
+    await until(lambda: hub.services.db.value(CALLER_IS_ON_RECORD))
+
+    await hub.admin.rpc("tools/call", **call)
+    assert upstream.count("tools/call") == 1
 
 
 @pytest.mark.parametrize("settings", [{"max_connections": 16}])

@@ -50,7 +50,11 @@ def adapter(endpoint, token, change_catalog):
             await send(event | {"body": event.get("body", b"").replace(b'"name":"fixture.', b'"name":"')})
 
         await endpoint(
-            scope | {"headers": [*headers, (b"authorization", f"Bearer {token}".encode())]},
+            scope
+            | {
+                "headers": [*headers, (b"authorization", f"Bearer {token}".encode())],
+                "state": {"cut_off": trio.Event()},
+            },
             prefixed,
             unprefixed,
         )
