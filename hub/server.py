@@ -49,17 +49,20 @@ async def run(
             generated = await _found_if_new(hub, admin_password)
             async with trio.open_nursery() as nursery:
                 await nursery.start(host_door.serve, Host(hub.writer, hub.db), hub.stopping)
-                await nursery.start(serve, hub, listener, tls)
+                connections: Connections = await nursery.start(serve, hub, listener, tls)
                 tune_process()
                 announce(hub.url, generated)
                 await anext(signals)
                 log.info("draining", seconds=settings.drain_seconds)
-                with trio.move_on_after(settings.drain_seconds):
+                with trio.move_on_after(settings.drain_seconds) as drain_time:
                     with trio.move_on_after(settings.drain_seconds / 2):  # runs call through the open door
                         await hub.queues.drain_runs()
                     hub.stopping.set()
                     await _drain(hub)
-                nursery.cancel_scope.relative_deadline = _LAST_REPLIES_SECONDS
+                last_replies = trio.current_time() + _LAST_REPLIES_SECONDS
+                with trio.move_on_at(drain_time.deadline):
+                    await connections.finish_replies(last_replies)
+                nursery.cancel_scope.deadline = last_replies
 
 
 async def serve(

@@ -33,6 +33,7 @@ App: TypeAlias = Callable[[Scope, Receive, Send], Awaitable[None]]
 _PIECE_BYTES = 256 * 1024
 _REFUSALS_A_SECOND = 500
 _ACCEPT_RETRY_SECONDS = 0.1
+_LOOK_AGAIN_SECONDS = 0.02
 _BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 log = structlog.get_logger()
@@ -64,12 +65,17 @@ class Connections:
         async with trio.open_nursery() as handlers:
             async with trio.open_nursery() as accepting:
                 accepting.start_soon(self._accept, listener, handlers)
-                task_status.started()
+                task_status.started(self)
                 await stopping.wait()
                 accepting.cancel_scope.cancel()
             await self.context.terminated.set()
             for connection in self._open:
                 connection.end_if_idle()
+
+    async def finish_replies(self, begun_by: float) -> None:
+        """Wait for the replies that are on their way at that time, but for no stream and no long poll."""
+        while any(trio.current_time() < begun_by or connection.in_mid_reply for connection in self._open):  # noqa: ASYNC110
+            await trio.sleep(_LOOK_AGAIN_SECONDS)
 
     def next_turn(self) -> float:
         """When a refused client is heard again. Or those that ignore Retry-After would leave no time for work."""
@@ -148,7 +154,7 @@ class _Connection(H11Protocol):
         self._reading = trio.CancelScope(deadline=self.heard_at + self._patience)
         self._resting_until = -math.inf
         self._writing = trio.Lock()
-        self._body_follows = False
+        self._has_length = self._body_follows = False
         self._head = b""
 
     async def run(self) -> None:
@@ -165,6 +171,10 @@ class _Connection(H11Protocol):
     def awaits_client(self) -> bool:
         return self.stream is None or self.connection.their_state is h11.SEND_BODY
 
+    @property
+    def in_mid_reply(self) -> bool:
+        return self._writing.locked() or (self._has_length and self.connection.our_state is h11.SEND_BODY)
+
     def end(self) -> None:
         self._reading.cancel()
 
@@ -175,8 +185,10 @@ class _Connection(H11Protocol):
     async def stream_send(self, event: http.Event) -> None:
         # A stream's head must go out by itself; any other waits for its body, to share a packet with it.
         self._body_follows = isinstance(event, http.Response) and b"content-length" in dict(event.headers)
-        if isinstance(event, http.Response) and event.status_code == 429 and self._owner.capacity.crowded:
-            self._resting_until = self._owner.next_turn()
+        if isinstance(event, http.Response):
+            self._has_length = self._body_follows
+            if event.status_code == 429 and self._owner.capacity.crowded:
+                self._resting_until = self._owner.next_turn()
         await super().stream_send(event)
 
     async def _check_protocol(self, event: Any) -> None:

@@ -41,10 +41,16 @@ async def test_sigterm_drains_and_a_kill_leaves_no_child_and_an_honest_record(tm
         resumed = await hub.admin.submit("up.slow_write", {"value": "resumed", "gate": "never"})
         await until(lambda: upstream.effects)
         polling = await connect(hub, head(hub.admin, f"GET /v1/tasks/{resumed}/result?waitMs=60000"))
-        await hub.admin.get("/v1/whoami")
+        large = await hub.admin.request("POST", "/v1/originals?name=large", content=bytes(8_000_000) + b"end")
+        reading = await connect(
+            hub, head(hub.admin, f"GET /v1/materials/{large.json()['data']['id']}/content")
+        )
+        await reading.receive_some(100)
         hub.process.send_signal(signal.SIGTERM)
         await until(lambda: "draining" in hub.log.read_text())
         upstream.release("first")
+        await trio.sleep(server._LAST_REPLIES_SECONDS + 0.3)  # a slow reader
+        assert (await rest_of(reading)).endswith(b"end")
         assert b"The hub is stopping" in await rest_of(polling)
         await trio.to_thread.run_sync(hub.process.communicate)
         assert (hub.process.returncode, upstream.effects) == (0, ["drained"])
