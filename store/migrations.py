@@ -29,6 +29,19 @@ STEPS: Sequence[Step] = (_create_schema,)
 def migrate(folder: DataFolder, steps: Sequence[Step] = STEPS) -> None:
     """Bring the database to the latest format, a transaction a step. Anything else is refused untouched."""
     version = _format_of(folder, steps)
+    if version == 0 and any(folder.blobs.glob("??/*")):
+        message = (
+            f"{folder.database} is missing or empty, and a new one would delete the files in {folder.blobs}. "
+            "Restore it from a backup, or move them away."
+        )
+        raise HubError(Code.STORE_UNAVAILABLE, message)
+    try:
+        _take_steps(folder, steps, version)
+    except sqlite3.OperationalError as error:
+        raise HubError(Code.STORE_UNAVAILABLE, f"{folder.database} cannot be written: {error}.") from None
+
+
+def _take_steps(folder: DataFolder, steps: Sequence[Step], version: int) -> None:
     with closing(Database(folder.database, execute_plugins=False)) as db:
         db.execute("PRAGMA auto_vacuum = INCREMENTAL")  # so that expired bodies give their space back
         db.enable_wal()

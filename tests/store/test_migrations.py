@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from store import blobs
 from store.database import Reader
 from store.folder import DataFolder
 from store.migrations import STEPS, migrate
@@ -59,3 +60,22 @@ def test_another_programs_file_is_refused(tmp_path):
     folder.database.write_text("not a database at all, whatever its name says")
     with refused("STORE_UNAVAILABLE", "not a database"):
         migrate(folder)
+
+
+def test_no_new_database_is_made_beside_the_files_of_a_lost_one(tmp_path):
+    folder = DataFolder(tmp_path)
+    folder.create()
+    blobs.prepare(folder, bytes(blobs.INLINE_BYTES + 1))
+
+    with refused("STORE_UNAVAILABLE", "Restore it from a backup"):
+        migrate(folder)
+    assert not folder.database.exists()
+
+
+def test_a_full_disk_is_no_internal_error(folder):
+    def outgrow(db):
+        db.execute("PRAGMA max_page_count = 1")
+        db["notes"].insert({"text": "x" * 100_000})
+
+    with refused("STORE_UNAVAILABLE", "disk is full"):
+        migrate(folder, [*STEPS, outgrow])
