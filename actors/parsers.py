@@ -17,7 +17,7 @@ import trio
 from attrs import Factory, frozen
 from outcome import Outcome
 
-from actors import bodies, sandbox
+from actors import bodies, sandbox, traces
 from store import jsontext
 from store.errors import Code, HubError
 from store.jsontext import Json, Raw
@@ -95,6 +95,7 @@ class Parsers:
 
 
 async def _own_parser(task_status: trio.TaskStatus[_Parser]) -> None:
+    traces.current.set(None)
     async with sandbox.open_child(_COMMAND, env=os.environ) as child:
         parser = _Parser(child)
         task_status.started(parser)

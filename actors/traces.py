@@ -5,7 +5,7 @@ from collections.abc import Iterable, MutableMapping
 from contextvars import ContextVar
 from typing import Any
 
-from attrs import define
+from attrs import define, evolve
 
 _TRACEPARENT = re.compile(rb"00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}")
 
@@ -30,6 +30,12 @@ def parent_in(headers: Iterable[tuple[bytes, bytes]]) -> str | None:
 
 def valid_parent(value: bytes) -> str | None:
     return value.decode() if _TRACEPARENT.fullmatch(value) else None
+
+
+def adopt(parent: object) -> None:
+    """For the rest of this trio task, a valid `parent` replaces the one from the request's header."""
+    if isinstance(parent, str) and valid_parent(parent.encode()) and (trace := current.get()):
+        current.set(evolve(trace, parent=parent))
 
 
 def add_ids(_logger: object, _method: str, entry: MutableMapping[str, Any]) -> MutableMapping[str, Any]:

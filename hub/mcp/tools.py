@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from actors import traces
 from hub import web
 from hub.mcp import elicitation, following, headers, keys, pages, results
 from hub.mcp.control import CONTROLS, Control
@@ -39,6 +40,7 @@ async def list_tools(exchange: Exchange) -> None:
 
 async def call_tool(exchange: Exchange) -> None:
     name, arguments = exchange.request.text("name"), exchange.request.arguments
+    traces.adopt(exchange.request.meta.get("traceparent"))
     try:
         if control := CONTROLS.get(name):
             await _call_control(exchange, control, arguments)

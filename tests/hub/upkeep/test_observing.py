@@ -33,6 +33,9 @@ async def test_a_valid_traceparent_reaches_the_upstream_and_nothing_else_does(hu
         )
         assert reply.json()["data"]["result"]["structuredContent"]["headers"].get("traceparent") == passed_on
 
+        result = await hub.admin.rpc("tools/call", name="up.whoami", _meta={"traceparent": given})
+        assert result["structuredContent"]["headers"].get("traceparent") == passed_on
+
 
 async def test_a_log_line_ties_a_request_to_its_task(tmp_path, upstream):
     async with hub_process(tmp_path / "data", HUB_LOG_REQUESTS="true") as hub:
