@@ -94,14 +94,13 @@ class Channel:
         return ended.unwrap()
 
     async def emit(self, message: bytes) -> None:
-        # An upstream's own line breaks are only white space, but they would end an event.
-        await self._write(b"event: message\ndata: %b\n\n" % message.translate(None, b"\r\n"))
+        await self._write(_event(message))
 
     async def finish(self, response: bytes | None, status: int = 200) -> None:
         if response is None:
             await self.reply(202)
         elif self._streaming or (status == 200 and not self.takes_json):
-            await self.emit(response)
+            await self._stream(_event(response))  # the last, which may be large: it takes what time it needs
             await self._send({"type": "http.response.body"})
         else:
             await self.reply(status, response)
@@ -120,12 +119,20 @@ class Channel:
         async with self._sending:
             # Half an event would spoil the stream, so only a client that has stopped reading is cut off.
             with trio.move_on_after(_KEEP_ALIVE_SECONDS, shield=True) as patience:
-                if not self._streaming:
-                    self._streaming = True
-                    await self._send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEAD})
-                await self._send({"type": "http.response.body", "body": chunk, "more_body": True})
+                await self._stream(chunk)
         if patience.cancelled_caught:
             raise CallerLeft
+
+    async def _stream(self, chunk: bytes) -> None:
+        if not self._streaming:
+            self._streaming = True
+            await self._send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEAD})
+        await self._send({"type": "http.response.body", "body": chunk, "more_body": True})
+
+
+def _event(message: bytes) -> bytes:
+    # An upstream's own line breaks are only white space, but they would end an event.
+    return b"event: message\ndata: %b\n\n" % message.translate(None, b"\r\n")
 
 
 @lru_cache(maxsize=64)

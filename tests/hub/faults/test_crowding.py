@@ -203,6 +203,20 @@ async def test_a_write_whose_reply_breaks_off_is_not_sent_again(hub, upstream, a
     assert upstream.count("tools/call") == 1
 
 
+async def test_a_streamed_result_reaches_a_slow_reader_whole(hub, upstream, monkeypatch):
+    monkeypatch.setattr("hub.mcp.channel._KEEP_ALIVE_SECONDS", 0.01)
+    await hub.provider("up", upstream.http())
+    call = {"name": "up.big", "arguments": {"size": 8 * MIB}}
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}).encode()
+    headers = "Accept: text/event-stream", "Connection: close", f"Content-Length: {len(body)}"
+
+    wire = await connect(hub, head(hub.admin, "POST /mcp", *headers) + body)
+    await wire.receive_some(100)
+    await trio.testing.wait_all_tasks_blocked(0.05)
+
+    assert b"hub/evidenceId" in (await rest_of(wire))[-500:]
+
+
 @pytest.mark.parametrize("settings", [{"max_connections": 16}])
 @pytest.mark.parametrize(
     "sent",
