@@ -22,7 +22,7 @@ class Pins:
     """Harnesses are hundreds of megabytes, so one is measured again only when one of its files has changed."""
 
     def __init__(self) -> None:
-        self._checked: dict[Runner, int] = {}
+        self._checked: dict[Runner, tuple[list[str], int]] = {}  # the paths that matter, and their stamp
         self._checking = trio.Lock()
 
     async def require(self, runner: Runner, room: Room) -> None:
@@ -32,17 +32,24 @@ class Pins:
             raise _mismatch(runner, f"cannot be read ({error.strerror})") from None
 
     async def _require(self, runner: Runner, room: Room) -> None:
-        stamp = await trio.to_thread.run_sync(programs.stamp, runner.executable)
-        if self._checked.get(runner) == stamp:
+        if await self._is_unchanged(runner):
             return
         async with self._checking:
-            if self._checked.get(runner) == stamp:
+            if await self._is_unchanged(runner):
                 return
+            paths = await trio.to_thread.run_sync(programs.watched, runner.executable)
+            stamp = await trio.to_thread.run_sync(programs.stamp, paths)
             if await digest_of(runner.executable) != runner.sha256:
                 raise _mismatch(runner, "or a package that it loads has other bytes than were pinned")
             if (version := await version_of(runner.harness, runner.executable, room)) != runner.version:
                 raise _mismatch(runner, f"says that it is {version}")
-            self._checked[runner] = stamp
+            self._checked[runner] = paths, stamp
+
+    async def _is_unchanged(self, runner: Runner) -> bool:
+        if runner not in self._checked:
+            return False
+        paths, stamp = self._checked[runner]
+        return await trio.to_thread.run_sync(programs.stamp, paths) == stamp
 
 
 def room_for(executable: str, runtime: tuple[str, ...], folder: DataFolder, settings: Settings) -> Room:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hub.harness.formats.settings_files import parse_config, table_at
@@ -17,15 +17,34 @@ _NEEDS = ("dependencies", "optionalDependencies", "peerDependencies")
 
 def digest(executable: str) -> str:
     """For a program of one file, that file's SHA-256. This blocks on the disk."""
-    own = _sha256(executable)
-    loaded = [[ascii(name), _sha256(path)] for path, name in _loaded(Path(executable)).items()]
+    own, (roots, _) = _sha256(executable), _roots(Path(executable))
+    loaded = [
+        [ascii(entry.path.removeprefix(root)), _sha256(entry.path)]
+        for root in map(str, roots)
+        for entry in _below(root)
+        if entry.is_file()
+    ]
     return jsontext.digest([own, *loaded]) if loaded else own
 
 
-def stamp(executable: str) -> int:
-    """Changes whenever `digest` could, and reads no more than the packages' manifests."""
-    found = {path: os.stat(path) for path in (executable, *_loaded(Path(executable)))}  # noqa: PTH116
-    return hash(tuple((path, at.st_dev, at.st_ino, at.st_size, at.st_ctime_ns) for path, at in found.items()))
+def watched(executable: str) -> list[str]:
+    """The paths on which `digest` depends: the files, their folders, and wherever a package was looked for."""
+    roots, searched = _roots(Path(executable))
+    within = (entry.path for root in roots for entry in _below(str(root)))
+    return [executable, *map(str, roots), *within, *(str(place / _MANIFEST) for place in searched)]
+
+
+def stamp(paths: Iterable[str]) -> int:
+    """Changes when one of them does, or comes or goes."""
+    return hash(tuple(map(_state, paths)))
+
+
+def _state(path: str) -> tuple[int, ...]:
+    try:
+        found = os.stat(path)  # noqa: PTH116
+    except (FileNotFoundError, NotADirectoryError):
+        return ()
+    return found.st_dev, found.st_ino, found.st_size, found.st_ctime_ns
 
 
 def _sha256(path: str) -> str:
@@ -33,34 +52,39 @@ def _sha256(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _loaded(executable: Path) -> dict[str, str]:
-    """The files that it may load, each with its name within its package or virtual environment."""
+def _roots(executable: Path) -> tuple[list[Path], set[Path]]:
+    """The folders that it may load from, and the places that were searched for them."""
     environment = executable.parent.parent  # for a Python script in a virtual environment's `bin`
-    roots = [environment] if (environment / "pyvenv.cfg").is_file() else _packages(executable)
-    return {path: path.removeprefix(root) for root in map(str, roots) for path in _below(root)}
+    return ([environment], set()) if (environment / "pyvenv.cfg").is_file() else _packages(executable)
 
 
-def _below(folder: str) -> Iterator[str]:
+def _below(folder: str) -> Iterator[os.DirEntry[str]]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.is_file():
-            yield entry.path
-        elif entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__":
+        if not entry.is_dir(follow_symlinks=False):
+            yield entry
+        elif entry.name != "__pycache__":
+            yield entry
             yield from _below(entry.path)
 
 
-def _packages(executable: Path) -> list[Path]:
+def _packages(executable: Path) -> tuple[list[Path], set[Path]]:
     """Its own package and all that it depends on. Other programs in the same `node_modules` may come and go."""
     found = [folder for folder in executable.parents if _is_package(folder)][:1]
-    seen = set(found)
+    seen, searched = set(found), set[Path]()
+
+    def is_there(place: Path) -> bool:
+        searched.add(place)
+        return _is_package(place)
+
     for package in found:  # which grows
         for name in _needs(package):
             places = (folder / _MODULES / name for folder in (package, *package.parents))
-            installed = next((place.resolve() for place in places if _is_package(place)), None)
+            installed = next((place.resolve() for place in places if is_there(place)), None)
             if installed and installed not in seen:
                 seen.add(installed)
                 found.append(installed)
     # One that lies inside another is among that one's files.
-    return [package for package in found if seen.isdisjoint(package.parents)]
+    return [package for package in found if seen.isdisjoint(package.parents)], searched
 
 
 def _is_package(folder: Path) -> bool:

@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -24,8 +25,10 @@ def test_a_script_is_pinned_with_the_packages_that_it_depends_on_and_no_others(t
     executable = str(modules / "@maker/cli/bin/cli.js")
 
     def pin():
-        return programs.digest(executable), programs.stamp(executable)
+        return programs.digest(executable), programs.stamp(watched)
 
+    time.sleep(0.02)  # a file system's clock may tick no faster
+    watched = programs.watched(executable)
     before = pin()
     write(modules, {"other/package.json": "{}", "deep/package.json": "{}"})
     assert pin() == before
@@ -35,9 +38,11 @@ def test_a_script_is_pinned_with_the_packages_that_it_depends_on_and_no_others(t
         "core/node_modules/deep/index.js",
         "core/added.js",
         "core/node_modules/undeclared/index.js",
+        "absent/package.json",
     ):
         write(modules, {path: "changed"})
         assert not set(pin()) & set(before), path
+        watched = programs.watched(executable)
         before = pin()
 
 
@@ -50,10 +55,11 @@ def test_a_manifest_that_npm_accepts_has_its_packages_pinned_with_their_names(tm
         tmp_path / "node_modules", INSTALLED | {"@maker/cli/package.json": manifest, "core/a/a.js": ""}
     )
     executable = str(modules / "@maker/cli/bin/cli.js")
-    digest, stamp = programs.digest(executable), programs.stamp(executable)
+    watched = programs.watched(executable)
+    digest, stamp = programs.digest(executable), programs.stamp(watched)
     (modules / "core/a").rename(modules / "core/b")
     assert programs.digest(executable) != digest
-    assert programs.stamp(executable) != stamp
+    assert programs.stamp(watched) != stamp
 
 
 def test_a_program_of_one_file_has_that_files_digest(tmp_path):
