@@ -9,6 +9,7 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -134,7 +135,7 @@ async def open_sealed(
     async with AsyncExitStack() as running:
         with ExitStack() as opened:
             files = {
-                path: opened.enter_context(_in_memory(data)).fileno() for path, data in seal.files.items()
+                path: opened.enter_context(_unnamed_file(data)).fileno() for path, data in seal.files.items()
             }
             starting = open_child(
                 _sealed(command, seal, files), env={}, pass_fds=[*files.values(), *pass_fds]
@@ -227,8 +228,8 @@ def _stream(pipe: IO[bytes] | None) -> FdStream:
         return FdStream(os.dup(pipe.fileno()))
 
 
-def _in_memory(data: bytes) -> IO[bytes]:
-    file = os.fdopen(os.memfd_create("sealed"), "w+b")
+def _unnamed_file(data: bytes) -> IO[bytes]:
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - some builds of Python lack `os.memfd_create`
     file.write(data)
     file.seek(0)
     return file
