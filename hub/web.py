@@ -50,8 +50,13 @@ async def read_body(hub: Hub, chunks: AsyncIterator[bytes], declared: int | None
 
 
 async def parse_body(hub: Hub, body: bytes, bulk: Sequence[str] = ()) -> Json:
-    """`bulk` is the path to the one member that may be `Bulk`. The body may be a file as an editor saved it."""
-    return await _parse(hub, body.removeprefix(codecs.BOM_UTF8).lstrip(b" \t\r\n"), bulk)
+    """`bulk` is the path to the one member that may be `Bulk`."""
+    return await _parse(hub, json_text(body), bulk)
+
+
+def json_text(body: bytes) -> bytes:
+    """From its first token on. The body may be a file as an editor saved it."""
+    return body.removeprefix(codecs.BOM_UTF8).lstrip(b" \t\r\n")
 
 
 async def parse_bulk(hub: Hub, given: Bulk, bulk: Sequence[str] = ()) -> JsonObject:

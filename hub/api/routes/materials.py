@@ -1,5 +1,3 @@
-import codecs
-
 from attrs import frozen
 from quart import request as http
 
@@ -34,13 +32,9 @@ async def upload(context: Context, query: UploadQuery) -> KeptMaterial:
         return await originals.stream_original(context, query, http.body, http.content_length)
     hub = context.hub
     text = await web.read_body(hub, http.body, http.content_length, _inline_limit(hub.settings))
-    body = (
-        await web.parse_body(hub, text)
-        if text.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
-        else None
-    )
-    if body is None:
+    if not web.json_text(text).startswith(b"{"):
         raise HubError(Code.INVALID_PAYLOAD, "Name the original, as in /v1/originals?name=notes.md.")
+    body = await web.parse_body(hub, text)
     reply: KeptMaterial = await invoke(originals.upload_original, context, shapes.dump(query) | body)
     return reply
 
