@@ -95,10 +95,6 @@ def body(db: Reader, caller: Caller, seq: int) -> Blob:
     if event is None or event.task_id is None or not caller.reads(event.scope_id, event.reader_id):
         raise not_found("such event")
     tasks.readable(db, caller, event.task_id)
-    return _body(db, event)
-
-
-def _body(db: Reader, event: Event) -> Blob:
     if event.body_sha256:
         return blobs.find(db, event.body_sha256, event.task_id)
     return Blob(jsontext.sha256(event.facts), len(event.facts), event.facts)
@@ -108,7 +104,7 @@ def _content(db: Reader, event: Event, evidence_id: str | None, facts: JsonObjec
     if event.body_sha256:
         sha256, size = event.body_sha256, blobs.size_of(db, event.body_sha256, event.task_id)
     else:
-        sha256, size = _body(db, event).sha256, len(event.facts)
+        sha256, size = jsontext.sha256(event.facts), len(event.facts)
     content: EventContent = {
         "sha256": sha256,
         "size": size,
